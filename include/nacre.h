@@ -1,0 +1,287 @@
+/* Nacre: run a model's code in WebAssembly, in this process, with the tools that it was granted and nothing else.
+ *
+ * Errors     A function that can fail returns a status and, if `err` is not NULL, writes there what would fix it.
+ *            A script that fails is a result, not an error. The library never prints and never exits.
+ * Text       Input is borrowed for the length of the call. A nacre_str that the library returns is followed by a
+ *            NUL, which `len` does not count.
+ * Structs    Zero a struct and set `size` to its sizeof. New fields are only ever added at the end.
+ * Threads    A sandbox belongs to no thread, but only one thread at a time may use it. The exceptions are marked
+ *            "any thread". Separate sandboxes share nothing.
+ * Signals    The library handles SIGSEGV while a guest runs, and passes on every fault that is not a guest's. */
+#ifndef NACRE_H
+#define NACRE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+#pragma GCC visibility push(default)
+
+#define NACRE_VERSION "0.1.0"
+
+/* Returns the NACRE_VERSION of the library that is linked. */
+const char *nacre_version(void);
+
+typedef enum {
+    NACRE_OK,
+    NACRE_ECONFIG,   /* a policy, limit, mount or tool definition is wrong */
+    NACRE_EINVAL,    /* another argument is wrong */
+    NACRE_ESTATE,    /* not now: a run is under way, or none is */
+    NACRE_ENOTFOUND, /* no such file */
+    NACRE_ELIMIT,    /* a limit of the sandbox would be passed */
+    NACRE_ENOMEM,
+    NACRE_ESYSTEM /* the operating system refused something */
+} nacre_status;
+
+typedef struct {
+    char message[512];
+} nacre_error;
+
+/* Borrowed bytes, which may contain NUL. */
+typedef struct {
+    const char *ptr;
+    size_t len;
+} nacre_str;
+
+static inline nacre_str nacre_cstr(const char *text) {
+    nacre_str str = {text, text ? strlen(text) : 0};
+    return str;
+}
+
+/* Bytes that the caller owns, followed by a NUL. They are empty after a failure. */
+typedef struct {
+    char *ptr;
+    size_t len;
+} nacre_bytes;
+
+/* Frees the bytes and leaves them empty. */
+void nacre_bytes_free(nacre_bytes *bytes);
+
+/* ---- Sandboxes ---- */
+
+typedef struct nacre_sandbox nacre_sandbox;
+
+typedef struct {
+    size_t size;
+    /* A JSON object with any of "grants", "limits", "env" and "mounts". It may have a BOM, comments and trailing
+     * commas. Anything else in it is an error. Without grants, no tool can be called. */
+    nacre_str policy;
+    /* The file that the policy came from, if any. Messages name it, and relative mounts start at its folder. */
+    nacre_str policy_file;
+} nacre_options;
+
+/* `options` may be NULL. No interpreter is started until the first run. */
+nacre_status nacre_sandbox_new(nacre_sandbox **out, const nacre_options *options, nacre_error *err);
+
+/* Discards a run that is under way. Calls that were handed out must still be answered. Accepts NULL. */
+void nacre_sandbox_free(nacre_sandbox *sandbox);
+
+/* The next five change a sandbox between runs, and give NACRE_ESTATE during one. */
+
+#define NACRE_UNLIMITED INT64_MAX
+
+/* Sets cpu_ms, wall_ms, steps, memory_mb, files_mb, file_count, processes, tool_calls, tool_ms, tool_result_bytes
+ * or output_bytes. Zero means zero. */
+nacre_status nacre_sandbox_set_limit(nacre_sandbox *sandbox, nacre_str name, int64_t value, nacre_error *err);
+
+/* Sets a variable of the scripts' environment. Nothing is inherited from this process. */
+nacre_status nacre_sandbox_set_env(nacre_sandbox *sandbox, nacre_str name, nacre_str value, nacre_error *err);
+
+/* Adds, after the policy's grants, one with no conditions. */
+nacre_status nacre_sandbox_allow(nacre_sandbox *sandbox, nacre_str pattern, nacre_error *err);
+
+typedef enum {
+    NACRE_MOUNT_OVERLAY, /* reads the host's files and keeps writes in the sandbox */
+    NACRE_MOUNT_RO,
+    NACRE_MOUNT_RW
+} nacre_mount_mode;
+
+/* Shows the host's folder `host` at the absolute `path`. No path, link or rename leads out of it. */
+nacre_status nacre_sandbox_mount(nacre_sandbox *sandbox, nacre_str host, nacre_str path, nacre_mount_mode mode,
+                                 nacre_error *err);
+
+/* ---- Tools ---- */
+
+/* One call that the gate has allowed. Whoever is handed one must answer it exactly once, with nacre_call_return()
+ * or nacre_call_fail(), which frees it. Until then any thread may use it, even after its sandbox is freed. */
+typedef struct nacre_call nacre_call;
+
+/* Runs on the thread of nacre_run(), which can do nothing else meanwhile. A handler that may be slow should pass
+ * `call` to another thread and return: then calls overlap, and the limits hold even if it never finishes. */
+typedef void (*nacre_tool_fn)(nacre_call *call, void *user);
+
+typedef struct {
+    size_t size;
+    nacre_str name; /* segments joined by dots */
+    nacre_str description;
+    nacre_str input_schema;  /* JSON Schema 2020-12 for the arguments; if empty, any object will do */
+    nacre_str output_schema; /* shown to the script's author, not enforced; may be empty */
+    nacre_tool_fn handler;   /* may be NULL if only the event API is used */
+    void *user;
+} nacre_tool;
+
+/* Makes a tool known. Scripts see it only if a grant names it. */
+nacre_status nacre_sandbox_add_tool(nacre_sandbox *sandbox, const nacre_tool *tool, nacre_error *err);
+
+/* Gives a JSON array with {name, description, input_schema, output_schema, declaration} for each granted tool, in
+ * name order. `declaration` is TypeScript. */
+nacre_status nacre_sandbox_tools(nacre_bytes *out, nacre_sandbox *sandbox, nacre_error *err);
+
+/* Says what the gate would decide now, and charges nothing. Gives a JSON object {allowed, code, grant, message}:
+ * `code` is null if the call is allowed, and `grant` is the index of the deciding grant or null. */
+nacre_status nacre_sandbox_check(nacre_bytes *out, nacre_sandbox *sandbox, nacre_str tool, nacre_str args,
+                                 nacre_error *err);
+
+/* A number that no other call of the same sandbox has. */
+uint64_t nacre_call_id(const nacre_call *call);
+nacre_str nacre_call_tool(const nacre_call *call);
+/* The JSON object that the gate checked, with the schema's defaults filled in. Bytes are {"$bytes": BASE64}. */
+nacre_str nacre_call_args(const nacre_call *call);
+/* The `user` of the tool's definition. */
+void *nacre_call_user(const nacre_call *call);
+/* True once nobody waits for the answer, because the run ended or tool_ms passed. */
+bool nacre_call_cancelled(const nacre_call *call);
+
+/* Answers with JSON text. Text that is not JSON, or is longer than tool_result_bytes, fails this call alone. */
+void nacre_call_return(nacre_call *call, nacre_str json);
+/* Answers with a ToolError. The script sees `message`. */
+void nacre_call_fail(nacre_call *call, nacre_str message);
+
+/* ---- Results ---- */
+
+/* A result never changes and outlives its sandbox. Any thread may read it. Its text lasts until it is freed. */
+typedef struct nacre_result nacre_result;
+
+typedef enum { NACRE_RUN_OK, NACRE_RUN_ERROR, NACRE_RUN_LIMIT, NACRE_RUN_CANCELLED } nacre_run_status;
+
+typedef enum {
+    NACRE_OUTCOME_OK,
+    NACRE_OUTCOME_FAILED, /* the handler ran, and failed or gave an answer that could not be used */
+    NACRE_OUTCOME_DENIED, /* the handler never ran */
+    NACRE_OUTCOME_UNKNOWN /* the handler had not answered when the run ended or tool_ms passed */
+} nacre_outcome;
+
+typedef struct {
+    nacre_str kind; /* the exception's name, or the limit's */
+    nacre_str message;
+    uint32_t line; /* in the run's own source; 0 if unknown */
+} nacre_failure;
+
+typedef struct {
+    nacre_str tool;
+    nacre_outcome outcome;
+} nacre_call_record;
+
+typedef struct {
+    double cpu_ms;
+    double wall_ms;
+    uint64_t memory_bytes; /* the peak */
+    uint64_t steps;
+} nacre_usage;
+
+void nacre_result_free(nacre_result *result); /* Accepts NULL. */
+nacre_run_status nacre_result_status(const nacre_result *result);
+/* The script's own; 124 after a limit; 130 after a cancel. */
+int nacre_result_exit_code(const nacre_result *result);
+/* The bytes written. Past output_bytes, for both together, the middle is cut and marked. */
+nacre_str nacre_result_stdout(const nacre_result *result);
+nacre_str nacre_result_stderr(const nacre_result *result);
+bool nacre_result_truncated(const nacre_result *result);
+/* The JSON of what the script returned, or else of its last expression. Empty if there is none. */
+nacre_str nacre_result_value(const nacre_result *result);
+/* The value as it should be shown after the output: a string bare, anything else as JSON. Empty if there is none,
+ * or if it is only a last expression and the script printed something. */
+nacre_str nacre_result_shown_value(const nacre_result *result);
+/* NULL if the run went well or only set an exit code. */
+const nacre_failure *nacre_result_error(const nacre_result *result);
+/* True if the interpreter wrote the error to standard error itself, as it does for an uncaught exception. */
+bool nacre_result_error_printed(const nacre_result *result);
+/* True if the interpreter had to be ended, so that its variables are gone. Files never are. */
+bool nacre_result_state_lost(const nacre_result *result);
+size_t nacre_result_call_count(const nacre_result *result);
+/* The calls in the order that the script made them. NULL past the last. */
+const nacre_call_record *nacre_result_call(const nacre_result *result, size_t index);
+const nacre_usage *nacre_result_usage(const nacre_result *result);
+/* The whole result as one JSON object. Output that is not UTF-8 gets U+FFFD. */
+nacre_status nacre_result_json(nacre_bytes *out, const nacre_result *result, nacre_error *err);
+/* What to show a model, in UTF-8: output, value, error and, after a failure, the calls that had effects. */
+nacre_status nacre_result_text(nacre_bytes *out, const nacre_result *result, nacre_error *err);
+
+/* ---- Runs ---- */
+
+typedef enum { NACRE_JS } nacre_language;
+typedef enum { NACRE_STDOUT = 1, NACRE_STDERR = 2 } nacre_stream;
+
+typedef struct {
+    size_t size;
+    nacre_language language;
+    nacre_str code;
+    nacre_str name; /* what stack traces call the script; may be empty */
+    const nacre_str *args;
+    size_t arg_count;
+    nacre_str input; /* standard input */
+    bool fresh;      /* start a new interpreter; the files stay */
+
+    /* For nacre_run(): gets all output as it is written, uncut. A piece may end inside a character. */
+    void (*on_output)(nacre_stream stream, nacre_str data, void *user);
+
+    /* For the event API. */
+    bool output_events; /* report output as it is written */
+    bool input_events;  /* when `input` is used up, ask for more instead of ending it */
+    /* Tells a loop that does its own waiting that a call was answered. It runs on the answering thread, under a
+     * lock, so it must not call this library or wait for the run's thread. It never runs once the run is done. */
+    void (*on_wake)(void *user);
+
+    void *user;
+} nacre_run_options;
+
+/* Runs a script to its end, calling the tools' handlers. */
+nacre_status nacre_run(nacre_result **out, nacre_sandbox *sandbox, const nacre_run_options *options, nacre_error *err);
+
+/* Ends the run that is under way, if any, with NACRE_RUN_CANCELLED. Any thread, or a signal handler, may call it.
+ * It interrupts nacre_run_wait() but does not call on_wake. */
+void nacre_sandbox_cancel(nacre_sandbox *sandbox);
+
+/* The event API, on which nacre_run() is built. The library never waits: start a run, then ask for the next event
+ * until it is done. The run may move to another thread after any event. */
+
+typedef enum {
+    NACRE_EVENT_OUTPUT, /* `stream` and `data` */
+    NACRE_EVENT_CALL,   /* `call` is now yours to answer, in any order; `more_calls` if another follows at once */
+    NACRE_EVENT_INPUT,  /* the script is reading: call nacre_run_input() once you have something */
+    NACRE_EVENT_WAIT,   /* nothing will happen for `timeout_ns`, short of an answer, input or a cancel */
+    NACRE_EVENT_DONE    /* `result` is now yours to free */
+} nacre_event_type;
+
+typedef struct {
+    nacre_event_type type;
+    nacre_stream stream;
+    nacre_str data;
+    nacre_call *call;
+    bool more_calls;
+    int64_t timeout_ns; /* may be NACRE_UNLIMITED */
+    nacre_result *result;
+} nacre_event;
+
+nacre_status nacre_run_start(nacre_sandbox *sandbox, const nacre_run_options *options, nacre_error *err);
+
+/* Computes until there is an event. After about `slice_ns` without one, which may be NACRE_UNLIMITED, it gives a
+ * NACRE_EVENT_WAIT with no timeout. The event lasts until the next call of this function. After an error the run
+ * is over. */
+nacre_status nacre_run_next(const nacre_event **out, nacre_sandbox *sandbox, int64_t slice_ns, nacre_error *err);
+
+/* Sleeps until a call is answered, the run is cancelled or the time passes. May return early. */
+void nacre_run_wait(nacre_sandbox *sandbox, int64_t timeout_ns);
+
+/* Adds to the run's standard input. Empty `data` ends it. */
+nacre_status nacre_run_input(nacre_sandbox *sandbox, nacre_str data, nacre_error *err);
+
+#pragma GCC visibility pop
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,23 @@
+# make test-c, or test-c-NAME for tests/c/NAME_test.c alone. make test-python PYTEST='ARGUMENTS'.
+.PHONY: test test-c test-python sanitize
+
+C_TESTS := $(patsubst tests/c/%_test.c,%,$(wildcard tests/c/*_test.c))
+TEST_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/c/*.c)))
+
+$(OUT)/tests/%: $(OBJ)/tests/c/%_test.o $(TEST_SUPPORT) $(CORE_OBJECTS)
+	$(link)
+
+test-c-%: $(OUT)/tests/%
+	$(Q)$<
+
+test-c: $(C_TESTS:%=test-c-%)
+
+test-python: all python
+	$(Q)NACRE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest -q $(or $(PYTEST),-n auto)
+
+# One after the other, so that their reports do not mix.
+test: test-c all python
+	$(Q)$(MAKE) test-python
+
+sanitize:
+	$(Q)$(MAKE) SANITIZE=1 test-c

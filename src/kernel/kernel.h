@@ -1,0 +1,106 @@
+/* A very small operating system for one sandbox. It never waits: its owner calls nc_run_step() whenever
+ * nc_run_wake_time() has come. It assumes that every guest is hostile, and no guest enforces anything. */
+#ifndef NC_KERNEL_H
+#define NC_KERNEL_H
+
+#include <stdatomic.h>
+
+#include "base/clock.h"
+#include "kernel/console.h"
+#include "kernel/limits.h"
+#include "kernel/process.h"
+
+/* Limits are checked after each slice of steps, and another process gets its turn after a few. A slice is short
+ * enough to end within milliseconds even if every step faults in a new page. */
+enum { NC_SLICE_STEPS = 8192, NC_SLICES_PER_TURN = 16, NC_SESSION_COUNT = 2 };
+
+/* What the kernel needs from the layers above it. Each returns 0 or minus an error. */
+typedef struct {
+    /* Must lead to one nc_reply_deliver(), now or later. The text lies in the guest's memory. */
+    int64_t (*call)(nc_kernel *kernel, int32_t pid, uint32_t tag, nacre_str name, nacre_str args);
+    int64_t (*query)(nc_kernel *kernel, nc_buf *out, uint64_t what, nacre_str name);
+} nc_tool_hooks;
+
+/* What a run has used. */
+typedef struct {
+    nc_meter meter;
+    int64_t granted; /* the size of the slice that the meter is counting down */
+    int64_t steps;   /* before that slice */
+    int64_t started_at, deadline;
+    int64_t cpu_ns;
+    int64_t cpu_read, cpu_read_at; /* the last reading of the thread's CPU clock, and when it was made */
+    int64_t now;                   /* as of the last check */
+    int64_t grace_steps, grace_ends;
+} nc_budget;
+
+typedef struct {
+    nc_process *processes, *session, *current;
+    size_t process_count;
+    int turn_left;
+    uint64_t changes; /* counts whatever could unblock a process */
+
+    nc_budget budget;
+    nc_console console;
+    nc_buf script;
+
+    /* Once a run is stopping, only its session goes on, briefly, and without effects. */
+    bool stopping;
+    nacre_run_status status;
+    int exit_code;
+    nc_buf error_kind, error_message, value;
+    uint32_t error_line;
+    bool error_is_printed; /* by the guest, on standard error */
+    bool value_is_returned;
+} nc_run;
+
+struct nc_kernel {
+    nc_heap heap;
+    int64_t limits[NC_LIMIT_COUNT];
+    const nc_guest *const *programs; /* ends in NULL */
+    const nc_tool_hooks *tools;
+    nc_buf env;
+    int64_t booted_at;
+    atomic_bool cancelled;
+    int32_t last_pid;
+    nc_process *sessions[NC_SESSION_COUNT];
+    nc_run run;
+};
+
+void nc_kernel_init(nc_kernel *kernel, const nc_guest *const *programs, const nc_tool_hooks *tools);
+void nc_kernel_dispose(nc_kernel *kernel);
+void nc_kernel_set_limit(nc_kernel *kernel, nc_limit limit, int64_t value);
+
+/* run.c. After a successful start, nc_run_finish() and nc_run_dispose() must follow. The session in slot
+ * `options->language` is made from `guest` unless there is one. */
+nacre_status nc_run_start(nc_kernel *kernel, const nc_guest *guest, const nacre_run_options *options, nacre_error *err);
+static inline bool nc_run_is_over(const nc_kernel *kernel) { return !kernel->run.processes; }
+/* Ends whatever still runs, and settles the status and the usage. Returns true if the session was lost. */
+bool nc_run_finish(nc_kernel *kernel);
+void nc_run_dispose(nc_kernel *kernel);
+
+/* These begin to stop the run. The first cause is the one that is reported. They only take note, so a system call
+ * may use them. */
+void nc_run_pass_limit(nc_kernel *kernel, nc_limit limit);
+void nc_run_cancel(nc_kernel *kernel);
+void nc_run_fail(nc_kernel *kernel, const char *kind, nacre_str message);
+void nc_run_out_of_memory(nc_kernel *kernel);
+
+/* budget.c */
+void nc_budget_start(nc_kernel *kernel);
+/* The thread works for the run between these two. */
+void nc_budget_enter(nc_kernel *kernel);
+void nc_budget_leave(nc_kernel *kernel);
+/* Reads the clock and stops the run if it is cancelled or out of time. */
+void nc_budget_check(nc_kernel *kernel);
+int64_t nc_budget_cpu_ns(nc_kernel *kernel);
+int64_t nc_budget_steps(const nc_kernel *kernel);
+
+/* scheduler.c. Returns 0 if a process can run now, else the time at which one can, or NC_NEVER. */
+int64_t nc_run_wake_time(nc_kernel *kernel);
+/* Runs processes until the given time, for a millisecond at most, or until none can go on. */
+nacre_status nc_run_step(nc_kernel *kernel, int64_t until, nacre_error *err);
+
+/* syscall.c. Serves `process->call`. The process may have ended, or begun another program, when it returns. */
+int64_t nc_syscall(nc_kernel *kernel, nc_process *process);
+
+#endif

@@ -1,0 +1,151 @@
+/* System calls about the run itself: its input and result, time, randomness and tools. */
+#include <errno.h>
+#include <sys/random.h>
+
+#include "base/json.h"
+#include "base/utf8.h"
+#include "kernel/assets.h"
+#include "kernel/syscall.h"
+
+enum { LONGEST_KIND = 128, LONGEST_MESSAGE = 1 << 14, STEPS_PER_HOST_CALL = 128 };
+
+static int64_t give_commands(nc_kernel *kernel, nc_span out) {
+    nc_buf list = nc_buf_make(&kernel->heap, SIZE_MAX);
+    for (const nc_guest *const *program = kernel->programs; *program; program++)
+        nc_buf_adds(&list, (*program)->commands);
+    int64_t size = list.status == NACRE_OK ? nc_syscall_give(kernel, out, nc_buf_str(&list)) : -NC_ENOMEM;
+    nc_buf_dispose(&list);
+    return size;
+}
+
+int64_t nc_sys_startup(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
+    switch (arg[0].number) {
+    case NC_STARTUP_ARGS: return nc_syscall_give(kernel, arg[1].out, nc_buf_str(&process->args));
+    case NC_STARTUP_ENV: return nc_syscall_give(kernel, arg[1].out, nc_buf_str(&process->env));
+    case NC_STARTUP_SCRIPT: return nc_syscall_give(kernel, arg[1].out, nc_buf_str(&kernel->run.script));
+    case NC_STARTUP_COMMANDS: return give_commands(kernel, arg[1].out);
+    default: return -NC_EINVAL;
+    }
+}
+
+int64_t nc_sys_asset(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
+    nacre_str asset = nc_asset_find(process->guest->assets, arg[0].text);
+    return asset.ptr ? nc_syscall_give(kernel, arg[1].out, asset) : -NC_ENOENT;
+}
+
+static int64_t report_value(nc_run *run, nacre_str json, bool is_returned) {
+    nc_json ignored;
+    nc_json_reader reader = {.meter = &run->budget.meter};
+    nacre_status status = nc_json_parse(&ignored, &reader, json);
+    if (status != NACRE_OK) return status == NACRE_EINVAL ? -NC_EINVAL : -NC_ECANCELED;
+    nc_buf_dispose(&run->value);
+    char *copy = nc_buf_extend(&run->value, json.len);
+    if (!copy) return -NC_ENOMEM;
+    run->value_is_returned = is_returned;
+    return nc_meter_copy(&run->budget.meter, copy, json.ptr, json.len) ? 0 : -NC_ECANCELED;
+}
+
+static int64_t report_text(nc_run *run, nc_buf *field, nacre_str text, size_t longest) {
+    text = nc_utf8_prefix(text, longest);
+    if (!nc_meter_spend(&run->budget.meter, text.len)) return -NC_ECANCELED;
+    nc_buf_dispose(field);
+    nc_utf8_add_repaired(field, text);
+    return field->status == NACRE_OK ? 0 : -NC_ENOMEM;
+}
+
+int64_t nc_sys_report(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
+    nc_run *run = &kernel->run;
+    if (process != run->session) return -NC_EPERM;
+    switch (arg[0].number) {
+    case NC_REPORT_RETURNED: return report_value(run, arg[1].text, true);
+    case NC_REPORT_LAST_VALUE: return report_value(run, arg[1].text, false);
+    case NC_REPORT_ERROR_KIND:
+        run->error_line = (uint32_t)arg[2].number;
+        run->error_is_printed = true;
+        return report_text(run, &run->error_kind, arg[1].text, LONGEST_KIND);
+    case NC_REPORT_ERROR_MESSAGE: return report_text(run, &run->error_message, arg[1].text, LONGEST_MESSAGE);
+    default: return -NC_EINVAL;
+    }
+}
+
+int64_t nc_sys_clock(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
+    (void)process;
+    switch (arg[0].number) {
+    case NC_CLOCK_REAL: return nc_clock_ns(CLOCK_REALTIME);
+    case NC_CLOCK_MONOTONIC: return nc_now() - kernel->booted_at; /* The host's uptime is none of its business. */
+    case NC_CLOCK_CPU: return nc_budget_cpu_ns(kernel);
+    default: return -NC_EINVAL;
+    }
+}
+
+int64_t nc_sys_random(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
+    (void)process;
+    size_t size = NC_MIN(arg[0].out.len, NC_IO_MAX);
+    if (!nc_meter_spend(&kernel->run.budget.meter, STEPS_PER_HOST_CALL + size)) return -NC_ECANCELED;
+    ssize_t got;
+    do got = getrandom(arg[0].out.ptr, size, 0);
+    while (got < 0 && errno == EINTR);
+    return got < 0 ? -NC_EIO : got;
+}
+
+static bool poll_descriptors(nc_kernel *kernel, const nc_process *process, nc_span list) {
+    bool any = false;
+    for (size_t at = 0; at < list.len; at += sizeof(nc_poll_fd)) {
+        nc_poll_fd entry;
+        memcpy(&entry, list.ptr + at, sizeof entry);
+        const nc_descriptor *descriptor = nc_descriptor_get(process, entry.fd);
+        nc_file *file = descriptor ? descriptor->file : NULL;
+        bool would_wait = file && (file->flags & entry.wanted) && file->ops->ready && !file->ops->ready(kernel, file);
+        entry.ready = would_wait ? 0 : entry.wanted;
+        memcpy(list.ptr + at, &entry, sizeof entry);
+        any |= entry.ready != 0;
+    }
+    return any;
+}
+
+static bool has_ended_child(const nc_kernel *kernel, const nc_process *process) {
+    for (const nc_process *child = kernel->run.processes; child; child = child->next)
+        if (child->parent == process && child->state == NC_PROCESS_ENDED) return true;
+    return false;
+}
+
+int64_t nc_sys_poll(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
+    nc_span list = arg[0].out;
+    int64_t timeout = arg[1].number, wanted = arg[2].number;
+    if (list.len % sizeof(nc_poll_fd) || list.len / sizeof(nc_poll_fd) > NC_FD_MAX || timeout < -1) return -NC_EINVAL;
+    if (!nc_meter_spend(&kernel->run.budget.meter, list.len / 4)) return -NC_ECANCELED;
+    int64_t woken = poll_descriptors(kernel, process, list) ? NC_WAKE_FD : 0;
+    if ((wanted & NC_WAKE_REPLY) && process->replies) woken |= NC_WAKE_REPLY;
+    if ((wanted & NC_WAKE_CHILD) && has_ended_child(kernel, process)) woken |= NC_WAKE_CHILD;
+    if (woken || timeout == 0) return woken;
+    if (timeout == -1) return NC_BLOCKED;
+    /* One short of never, so that a very long sleep is not taken for a deadlock. */
+    if (!process->wake_at) process->wake_at = NC_MIN(nc_add_capped(nc_now(), timeout), NC_NEVER - 1);
+    return kernel->run.budget.now >= process->wake_at ? 0 : NC_BLOCKED;
+}
+
+int64_t nc_sys_tool_call(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
+    return kernel->tools->call(kernel, process->pid, (uint32_t)arg[2].number, arg[0].text, arg[1].text);
+}
+
+int64_t nc_sys_tool_reply(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
+    nc_reply *reply = process->replies;
+    if (!reply) return -NC_EAGAIN;
+    memcpy(arg[0].out.ptr, &reply->head, sizeof reply->head);
+    size_t size = NC_MIN(arg[1].out.len, reply->head.size - reply->taken);
+    if (!nc_meter_copy(&kernel->run.budget.meter, arg[1].out.ptr, reply->text + reply->taken, size))
+        return -NC_ECANCELED;
+    reply->taken += size;
+    if (reply->taken == reply->head.size) nc_reply_drop_oldest(kernel, process);
+    return (int64_t)size;
+}
+
+int64_t nc_sys_tool_query(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
+    (void)process;
+    nc_buf answer = nc_buf_make(&kernel->heap, SIZE_MAX);
+    int64_t result = kernel->tools->query(kernel, &answer, (uint64_t)arg[0].number, arg[1].text);
+    if (result == 0 && answer.status != NACRE_OK) result = -NC_ENOMEM;
+    if (result == 0) result = nc_syscall_give(kernel, arg[2].out, nc_buf_str(&answer));
+    nc_buf_dispose(&answer);
+    return result;
+}

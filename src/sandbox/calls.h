@@ -1,0 +1,76 @@
+/* A run's tool calls, from the guest's request to its reply.
+ *
+ * An allowed call is queued, then handed out. From then on the handler owns it and may answer from any thread, at
+ * any time. The answer goes through a mailbox, which lasts as long as the sandbox or any call does. If the run has
+ * stopped waiting by then, the answer frees the call; otherwise the run's thread collects and frees it. */
+#ifndef NC_SANDBOX_CALLS_H
+#define NC_SANDBOX_CALLS_H
+
+#include <pthread.h>
+
+#include "base/arena.h"
+#include "engine/bell.h"
+#include "kernel/kernel.h"
+
+typedef struct {
+    pthread_mutex_t lock;
+    atomic_size_t references;
+    nc_bell bell;
+    nacre_call *answered, *last_answered;
+    void (*on_wake)(void *user);
+    void *user;
+} nc_mailbox;
+
+struct nacre_call {
+    /* Fixed once it is handed out. */
+    nc_mailbox *mailbox;
+    uint64_t id;
+    nacre_str tool, args;
+    nacre_tool_fn handler;
+    void *user;
+    int64_t largest_result;
+
+    /* Under the mailbox's lock. */
+    atomic_bool cancelled;
+    bool is_answered;
+    nc_reply *reply; /* NULL if there was no memory for it */
+    nacre_call *next_answered;
+
+    /* For the run's thread alone. */
+    nacre_call *previous, *next;
+    int32_t pid;
+    uint32_t tag;
+    size_t record;
+    int64_t deadline;
+};
+
+typedef struct {
+    nc_mailbox *mailbox;
+    uint64_t last_id;
+    nacre_call *first, *last; /* all that are unsettled: those handed out, by deadline, and then the queue */
+    nacre_call *queued;
+
+    nc_arena names;
+    nacre_call_record *records;
+    size_t record_count, record_capacity;
+} nc_calls;
+
+bool nc_calls_init(nc_calls *calls);
+void nc_calls_dispose(nc_calls *calls);
+void nc_calls_start(nacre_sandbox *sandbox, const nacre_run_options *options);
+/* The kernel's hook: puts a guest's request through the gate. */
+int64_t nc_calls_request(nc_kernel *kernel, int32_t pid, uint32_t tag, nacre_str name, nacre_str args);
+nacre_call *nc_calls_hand_out(nacre_sandbox *sandbox);
+/* Delivers the answers that have come, and fails the calls whose time is up. */
+void nc_calls_collect(nacre_sandbox *sandbox, bool bell_rang);
+/* Returns when the next call's time is up, or NC_NEVER. */
+int64_t nc_calls_deadline(const nc_calls *calls);
+/* Settles every call as it stands. The records stay until nc_calls_forget(). */
+void nc_calls_finish(nacre_sandbox *sandbox);
+void nc_calls_forget(nacre_sandbox *sandbox);
+
+/* call.c */
+void nc_call_free(nacre_call *call);
+void nc_mailbox_release(nc_mailbox *mailbox);
+
+#endif

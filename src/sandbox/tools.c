@@ -1,0 +1,86 @@
+/* Defining tools, and telling the caller or a guest which are granted. */
+#include <inttypes.h>
+
+#include "sandbox/sandbox.h"
+
+enum { STEPS_PER_TOOL = 64 };
+
+nacre_status nacre_sandbox_allow(nacre_sandbox *sandbox, nacre_str pattern, nacre_error *err) {
+    nacre_status status = nc_sandbox_check_idle(sandbox, err);
+    return status == NACRE_OK ? nc_gate_allow(sandbox->gate, pattern, err) : status;
+}
+
+nacre_status nacre_sandbox_add_tool(nacre_sandbox *sandbox, const nacre_tool *tool, nacre_error *err) {
+    nacre_tool definition;
+    nacre_status status = nc_sandbox_check_idle(sandbox, err);
+    if (status == NACRE_OK) status = nc_copy_options(&definition, sizeof definition, tool, "nacre_tool", err);
+    return status == NACRE_OK ? nc_gate_add_tool(sandbox->gate, &definition, err) : status;
+}
+
+/* Returns false if the meter stopped it. */
+static bool write_tools(nc_buf *out, nc_gate *gate, nc_meter *meter) {
+    size_t cursor = 0;
+    nc_buf_addc(out, '[');
+    for (const nc_tool *tool; (tool = nc_gate_next_granted(gate, &cursor)) != NULL;) {
+        size_t before = out->len;
+        if (before > 1) nc_buf_addc(out, ',');
+        nc_tool_write_json(out, tool);
+        if (!nc_meter_spend(meter, STEPS_PER_TOOL + out->len - before)) return false;
+    }
+    nc_buf_addc(out, ']');
+    return true;
+}
+
+nacre_status nacre_sandbox_tools(nacre_bytes *out, nacre_sandbox *sandbox, nacre_error *err) {
+    nc_buf json = nc_buf_make(NULL, SIZE_MAX);
+    write_tools(&json, sandbox->gate, NULL);
+    return nc_buf_release(out, &json, err);
+}
+
+int64_t nc_tools_query(nc_kernel *kernel, nc_buf *out, uint64_t what, nacre_str name) {
+    nc_gate *gate = nc_sandbox_of(kernel)->gate;
+    nc_meter *meter = &kernel->run.budget.meter;
+    const nc_tool *tool;
+    size_t cursor = 0;
+    switch (what) {
+    case NC_QUERY_NAMES:
+        while ((tool = nc_gate_next_granted(gate, &cursor)) != NULL) {
+            nc_buf_add(out, tool->name);
+            nc_buf_addc(out, '\n');
+        }
+        break;
+    case NC_QUERY_ALL: return write_tools(out, gate, meter) ? 0 : -NC_ECANCELED;
+    case NC_QUERY_ONE:
+        if ((tool = nc_gate_find_granted(gate, name)) == NULL) return -NC_ENOENT;
+        nc_tool_write_json(out, tool);
+        break;
+    default: return -NC_EINVAL;
+    }
+    return nc_meter_spend(meter, out->len) ? 0 : -NC_ECANCELED;
+}
+
+static void write_decision(nc_buf *out, const nc_decision *decision) {
+    bool allowed = decision->code == NC_TOOL_OK;
+    if (allowed)
+        nc_buf_adds(out, "{\"allowed\":true,\"code\":null");
+    else
+        nc_buf_addf(out, "{\"allowed\":false,\"code\":\"%s\"", nc_tool_code_name(decision->code));
+    if (decision->grant < 0)
+        nc_buf_adds(out, ",\"grant\":null");
+    else
+        nc_buf_addf(out, ",\"grant\":%" PRId64, decision->grant);
+    nc_buf_adds(out, ",\"message\":");
+    nc_json_write_string(out, allowed ? NC_LIT("its pattern and conditions hold, and it has budget left")
+                                      : nc_buf_str(&decision->text));
+    nc_buf_addc(out, '}');
+}
+
+nacre_status nacre_sandbox_check(nacre_bytes *out, nacre_sandbox *sandbox, nacre_str tool, nacre_str args,
+                                 nacre_error *err) {
+    nc_buf json = nc_buf_make(NULL, SIZE_MAX);
+    nc_decision decision;
+    json.status = nc_gate_decide(&decision, sandbox->gate, &(nc_request){.tool = tool, .args = args, .now = nc_now()});
+    if (json.status == NACRE_OK) write_decision(&json, &decision);
+    nc_buf_dispose(&decision.text);
+    return nc_buf_release(out, &json, err);
+}
