@@ -36,8 +36,8 @@ TIDY_SOURCES = $(filter-out $(UNTIDIED),$(filter %.c,$(FILES)))
 is_guest = $(filter guest/% tests/guests/%,$(1))
 
 # The object stands for the file's headers. Flags that only some files need are set on $(BUILD)/tidy/FILE.ok too.
-$(BUILD)/tidy/scripts/imager.ok: HOST_CPPFLAGS += -DCODE=nc_code
-$(OBJ)/scripts/imager.o: HOST_CPPFLAGS += -DCODE=nc_code
+$(BUILD)/tidy/scripts/imager.ok: HOST_CPPFLAGS += -DCODE=nc_code_any
+$(OBJ)/scripts/imager.o: HOST_CPPFLAGS += -DCODE=nc_code_any
 .SECONDEXPANSION:
 $(BUILD)/tidy/%.ok: $$(if $$(call is_guest,$$*),$(WASM_OBJ),$(OBJ))/%.o .clang-tidy | $(DEPS)/lint/installed
 	$(call step,tidy,$*.c)

@@ -71,7 +71,7 @@ def download(deps: Path, entry: dict[str, Any], folder: Path) -> None:
 def archive_of(deps: Path, name: str) -> Path:
     """Return the entry's checked archive, downloading it unless an earlier build did."""
     entry = LOCK[name]
-    kept = deps / "archives" / entry["sha256"][0]
+    kept: Path = deps / "archives" / entry["sha256"][0]
     if not kept.exists():
         print(f"  fetch   {entry['package']} {entry['version']}", flush=True)
         with tempfile.TemporaryDirectory(dir=deps) as scratch:

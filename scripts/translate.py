@@ -34,7 +34,7 @@ def compile_module(deps: Path, name: str, guest: fuel.Metered, compiler: list[st
         folder = Path(scratch)
         (folder / "module.wasm").write_bytes(guest.module)
         parts = f"--num-outputs={1 + len(guest.module) // BYTES_PER_PART}"
-        wasm2c = [fetch.node(deps), fetch.ROOT / "scripts/wasm2c.js", deps / "wabt/bin/wasm2c"]
+        wasm2c: list[str | Path] = [fetch.node(deps), fetch.ROOT / "scripts/wasm2c.js", deps / "wabt/bin/wasm2c"]
         run(*wasm2c, "module.wasm", "-n", name, parts, "-o", "module.c", folder=folder)
         shutil.copy(EMBEDDER / "describe.c", folder)
         flags = [

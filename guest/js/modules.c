@@ -25,6 +25,7 @@ int nc_compile_library(void) {
     dbuf_put(&source, body, size);
     dbuf_put(&source, "\n})", sizeof "\n})");
     JSValue script = JS_Eval(nc_js.ctx, (const char *)source.buf, source.size - 1, file, JS_EVAL_FLAG_COMPILE_ONLY);
+    dbuf_free(&source);
     if (JS_IsException(script)) return -1;
     const uint8_t *bytecode =
         JS_WriteObject(nc_js.ctx, &size, script, JS_WRITE_OBJ_BYTECODE | JS_WRITE_OBJ_STRIP_SOURCE);

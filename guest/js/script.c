@@ -22,7 +22,7 @@ static const char *name_script(char *name, size_t capacity) {
 
 static JSValue evaluate(void) {
     size_t size;
-    char *source = nc_startup(&size, NC_STARTUP_SCRIPT), buffer[NC_NAME_MAX];
+    char *source = nc_startup(&size, NC_STARTUP_SCRIPT), buffer[NC_NAME_MAX] = "";
     if (!source) return nc_throw_errno(errno, "the script");
     nc_strip_fence(source, size);
     const char *name = name_script(buffer, sizeof buffer);

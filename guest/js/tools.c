@@ -111,7 +111,7 @@ JSValue nc_tool_call(JSValueConst name, JSValueConst args) {
 }
 
 bool nc_tools_settle_one(void) {
-    nc_reply_head head;
+    nc_reply_head head = {0};
     char small[SMALL_REPLY + 1], *text = small;
     int64_t result = nc_sys(NC_SYS_TOOL_REPLY, nc_bytes(&head, sizeof head), nc_bytes(small, SMALL_REPLY));
     if (result >= 0 && head.size > SMALL_REPLY) {
