@@ -104,6 +104,27 @@ typedef enum {
 nacre_status nacre_sandbox_mount(nacre_sandbox *sandbox, nacre_str host, nacre_str path, nacre_mount_mode mode,
                                  nacre_error *err);
 
+/* ---- Files ---- */
+
+/* These see the files as scripts do, mounts included, and obey the same modes and limits. A relative path starts at
+ * /workspace. They may be used between runs and, by the thread that drives a run, between its events. */
+
+nacre_status nacre_file_read(nacre_bytes *out, nacre_sandbox *sandbox, nacre_str path, nacre_error *err);
+
+/* Makes or replaces a file, and any folders that are missing above it. After a failure nothing has changed. */
+nacre_status nacre_file_write(nacre_sandbox *sandbox, nacre_str path, nacre_str data, nacre_error *err);
+
+/* Removes a file, a symbolic link or an empty folder. */
+nacre_status nacre_file_remove(nacre_sandbox *sandbox, nacre_str path, nacre_error *err);
+
+/* Gives every regular file beneath `folder`, as paths relative to it that each end in a NUL. Links are not followed. */
+nacre_status nacre_file_list(nacre_bytes *out, nacre_sandbox *sandbox, nacre_str folder, nacre_error *err);
+
+/* Gives a JSON object {"written": [paths], "removed": [paths]}: the files that scripts have changed since the sandbox
+ * was made, mounts included. Paths under /workspace are relative, and others absolute. What the functions above did
+ * is the starting state, not a change. */
+nacre_status nacre_sandbox_changes(nacre_bytes *out, nacre_sandbox *sandbox, nacre_error *err);
+
 /* ---- Tools ---- */
 
 /* One call that the gate has allowed. Whoever is handed one must answer it exactly once, with nacre_call_return()
