@@ -16,6 +16,7 @@ all:
 
 include mk/toolchain.mk
 include mk/guests.mk
+include $(sort $(wildcard guest/*/library.mk))
 include $(sort $(wildcard guest/*/guest.mk))
 include mk/library.mk
 include $(filter-out mk/toolchain.mk mk/guests.mk mk/library.mk,$(sort $(wildcard mk/*.mk)))
