@@ -1,0 +1,8 @@
+# The nacre program.
+
+CLI_OBJECTS := $(call objects,$(sort $(wildcard src/cli/*.c)))
+
+$(OUT)/nacre: $(CLI_OBJECTS) $(HOST_OBJECTS) $(CORE_OBJECTS)
+	$(link)
+
+all: $(OUT)/nacre
