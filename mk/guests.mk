@@ -22,7 +22,7 @@ wasm_objects = $(patsubst %.c,$(WASM_OBJ)/%.o,$(1))
 guest_objects = $(foreach name,$(1),$(GUEST_OUT)/$(name).o $(GUEST_OUT)/$(name).image.o)
 
 IMAGER_OBJECTS := $(call objects,$(wildcard src/base/*.c src/engine/*.c) src/kernel/assets.c)
-TRANSLATOR := scripts/translate.py scripts/fuel.py scripts/wasm.py scripts/wasm2c.js $(wildcard src/engine/embed/*) $(DEPS)/wabt.stamp
+TRANSLATOR := scripts/translate.py scripts/fuel.py scripts/tuning.py scripts/wasm.py scripts/wasm2c.js $(wildcard src/engine/embed/*) $(DEPS)/wabt.stamp
 
 $(WASM_OBJ)/%.o: %.c $(TOOLCHAIN)
 	$(call step,wasm,$<)
@@ -30,10 +30,23 @@ $(WASM_OBJ)/%.o: %.c $(TOOLCHAIN)
 
 RUNTIME_OBJECTS := $(call wasm_objects,$(wildcard guest/runtime/*.c))
 
+# Or the compiler would turn these functions into calls to themselves.
+$(call wasm_objects,guest/runtime/malloc.c guest/runtime/string.c): WASM_CFLAGS += -fno-builtin
+
+# zig would link the C library first, where our own definitions could not replace its. So have it build the library,
+# see which files it passes to the linker, and pass them last.
+WASM_LIBC := $(WASM_OBJ)/libc.args
+$(WASM_LIBC): $(TOOLCHAIN)
+	$(call step,wasm,the C library)
+	$(Q)echo 'int unused;' > $@.c
+	$(Q)$(WASM_CC) -O2 -mexec-model=reactor -v $@.c -o $@.wasm 2> $@.log || { cat $@.log; exit 1; }
+	$(Q)grep '^wasm-ld' $@.log | grep -oE '[^ ]+(crt1-reactor\.o|\.a)( |$$)' > $@
+
 define guest
-$(WASM_OBJ)/$(1).wasm: $(call wasm_objects,$($(1)_SOURCES)) $(RUNTIME_OBJECTS)
+$(WASM_OBJ)/$(1).wasm: $(call wasm_objects,$($(1)_SOURCES)) $(RUNTIME_OBJECTS) $(WASM_LIBC)
 	$$(call step,link)
-	$(Q)$(WASM_CC) -O2 -mexec-model=reactor -Wl,-z,stack-size=$($(1)_STACK) $$^ -o $$@
+	$(Q)$(ZIG) wasm-ld --stack-first -z stack-size=$($(1)_STACK) --entry _initialize --export-memory --strip-debug --wrap=strlen \
+		$$(filter %.o,$$^) @$(WASM_LIBC) -o $$@
 
 $(GUEST_OUT)/$(1).o: $(WASM_OBJ)/$(1).wasm $(TRANSLATOR) mk/guests.mk
 	$$(call step,wasm2c,$$< to native code (a large guest takes a minute or two))

@@ -17,6 +17,7 @@ from pathlib import Path
 
 import fetch
 import fuel
+from tuning import tune
 from wasm import UnsupportedError
 
 EMBEDDER = fetch.ROOT / "src/engine/embed"
@@ -36,6 +37,8 @@ def compile_module(deps: Path, name: str, guest: fuel.Metered, compiler: list[st
         parts = f"--num-outputs={1 + len(guest.module) // BYTES_PER_PART}"
         wasm2c: list[str | Path] = [fetch.node(deps), fetch.ROOT / "scripts/wasm2c.js", deps / "wabt/bin/wasm2c"]
         run(*wasm2c, "module.wasm", "-n", name, parts, "-o", "module.c", folder=folder)
+        for path in folder.glob("module*.[ch]"):
+            path.write_text(tune(path.read_text()))
         shutil.copy(EMBEDDER / "describe.c", folder)
         flags = [
             *("-I.", f"-I{EMBEDDER}", "-include", str(EMBEDDER / "imports.h"), f"-DGUEST={name}"),
@@ -59,7 +62,13 @@ def main(deps: Path, name: str, module: Path, out: Path, compiler: list[str]) ->
     except UnsupportedError as problem:
         sys.exit(f"translate: {module}: {problem}")
     key = hashlib.sha256(guest.module + " ".join([name, Path(compiler[0]).name, *compiler[1:]]).encode())
-    for path in [Path(__file__), deps / "zig.stamp", deps / "wabt.stamp", *sorted(EMBEDDER.iterdir())]:
+    for path in [
+        Path(__file__),
+        fetch.ROOT / "scripts/tuning.py",
+        deps / "zig.stamp",
+        deps / "wabt.stamp",
+        *sorted(EMBEDDER.iterdir()),
+    ]:
         key.update(path.read_bytes())
     cache = deps / "cache"
     cache.mkdir(exist_ok=True)

@@ -4,6 +4,11 @@
 #include "runtime/sys.h"
 
 #define NC_JUMPED() nc_jumped()
+/* With cases of their own for 0 and 255 the opcode switch spans a whole byte. It then needs no range check, and the
+ * native compiler can copy it to the end of each opcode. */
+#define NC_OUTERMOST_OPCODES \
+    case 0: abort();         \
+    case 255: __builtin_trap();
 #define NC_STACK_IS_LOW(stack_pointer) nc_stack_is_low(stack_pointer)
 
 struct JSParseState;

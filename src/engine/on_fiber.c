@@ -2,7 +2,7 @@
  * Sanitizers do not know these stacks, so the build leaves this file uninstrumented. */
 #include "engine/vm.h"
 
-enum { BULK_PIECE = 1 << 16 };
+enum { BULK_PIECE = 1 << 16, FREE_OF_CHARGE = 64 };
 
 static nc_vm *vm_of(nc_context *context) { return NC_CONTAINER(context, nc_vm, context); }
 
@@ -80,9 +80,7 @@ static void burn(nc_context *context, uint32_t bytes) {
     if (context->fuel < 0) leave(vm_of(context), NC_EXIT_FUEL);
 }
 
-void nc_guest_copy(nc_context *context, uint32_t to, uint32_t from, uint32_t size) {
-    check_range(context, to, size);
-    check_range(context, from, size);
+static __attribute__((noinline)) void copy_in_pieces(nc_context *context, uint32_t to, uint32_t from, uint32_t size) {
     for (uint32_t done = 0, piece; done < size; done += piece) {
         piece = NC_MIN(size - done, BULK_PIECE);
         /* When the ranges overlap, take the pieces in the order that reads each byte before it is replaced. */
@@ -90,6 +88,14 @@ void nc_guest_copy(nc_context *context, uint32_t to, uint32_t from, uint32_t siz
         memmove(context->memory + to + offset, context->memory + from + offset, piece);
         burn(context, piece);
     }
+}
+
+void nc_guest_copy(nc_context *context, uint32_t to, uint32_t from, uint32_t size) {
+    check_range(context, NC_MAX(to, from), size);
+    if (size <= FREE_OF_CHARGE)
+        memmove(context->memory + to, context->memory + from, size);
+    else
+        copy_in_pieces(context, to, from, size);
 }
 
 void nc_guest_fill(nc_context *context, uint32_t to, uint32_t byte, uint32_t size) {

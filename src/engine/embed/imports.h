@@ -10,11 +10,22 @@ static __attribute__((noinline, cold, preserve_most, unused)) void nc_pause(nc_c
     nc_guest_pause(context);
 }
 
-#define w2c_nacre_tick(module) (UNLIKELY(--NC_CONTEXT->fuel < 0) ? nc_pause(NC_CONTEXT) : (void)0)
+/* Returns true if the fuel has run out. Left to itself, clang takes four instructions for this. */
+static inline __attribute__((always_inline)) bool nc_burn(nc_context *context) {
+#if defined(__x86_64__)
+    bool is_negative;
+    __asm__("subq $1, %0" : "+m"(context->fuel), "=@ccs"(is_negative));
+    return is_negative;
+#else
+    return --context->fuel < 0;
+#endif
+}
+
+#define w2c_nacre_tick(module) (UNLIKELY(nc_burn(NC_CONTEXT)) ? nc_pause(NC_CONTEXT) : (void)0)
 #define w2c_nacre_jump w2c_nacre_tick
-#define w2c_nacre_enter(module)                                                                                        \
-    (UNLIKELY(--NC_CONTEXT->fuel < 0) || UNLIKELY(nc_stack_pointer() < NC_CONTEXT->stack_limit) ? nc_pause(NC_CONTEXT) \
-                                                                                                : (void)0)
+#define w2c_nacre_enter(module)                                                                                     \
+    (UNLIKELY(nc_burn(NC_CONTEXT)) || UNLIKELY(nc_stack_pointer() < NC_CONTEXT->stack_limit) ? nc_pause(NC_CONTEXT) \
+                                                                                             : (void)0)
 #define w2c_nacre_stack_left(module) ((uint32_t)(nc_stack_pointer() - NC_CONTEXT->stack_floor))
 #define w2c_nacre_copy(module, ...) nc_guest_copy(NC_CONTEXT, __VA_ARGS__)
 #define w2c_nacre_fill(module, ...) nc_guest_fill(NC_CONTEXT, __VA_ARGS__)
