@@ -5,11 +5,15 @@
 #   NAME_ASSETS    PREFIX=PATH pairs for embed.py      NAME_NEEDS     files that the assets are made from
 #   NAME_COMMANDS  what it can be spawned as
 # A guest that belongs in the library also adds itself to GUESTS.
+#
+# Two shorter forms do that too, and give a stack of 128 KiB unless NAME_STACK is set:
+#   $(eval $(call command_guest,NAME))   guest/NAME/*.c and NAME_SOURCES, with a command for each NC_COMMAND row
+#   $(eval $(call posix_guest,NAME))     NAME_SOURCES, which have a main(), as NAME_COMMANDS
 
 WASM_OBJ := $(BUILD)/wasm
 GUEST_OUT := $(OUT)/guests
 WASM_CC := $(ZIG) cc -target wasm32-wasi -mcpu=lime1
-WASM_CPPFLAGS := -D_GNU_SOURCE -Iguest -Isrc
+WASM_CPPFLAGS := -D_GNU_SOURCE -Iguest -Iguest/posix/include -Isrc
 WASM_CFLAGS := -std=gnu17 -O2 -g0
 WASM_WARNINGS := $(WARNINGS)
 
@@ -59,6 +63,25 @@ $(GUEST_OUT)/$(1).imager: scripts/imager.c $(GUEST_OUT)/$(1).o $(IMAGER_OBJECTS)
 $(GUEST_OUT)/$(1).image.c: $(GUEST_OUT)/$(1).imager scripts/embed.py $($(1)_NEEDS)
 	$$(call step,image,$(1))
 	$(Q)ASAN_OPTIONS=detect_leaks=0 $(PYTHON) scripts/embed.py $(1) $(GUEST_OUT) '$($(1)_COMMANDS)' $($(1)_ASSETS)
+endef
+
+# A guest with an entry of its own can add these to its sources. The second needs the first.
+POSIX_SOURCES := $(filter-out %/main.c,$(wildcard guest/posix/*.c))
+COMMON_SOURCES := $(filter-out %/main.c,$(wildcard guest/common/*.c))
+
+define library_guest
+$(eval $(1)_SOURCES := $(sort $($(1)_SOURCES) $(2) $(POSIX_SOURCES)))
+$(eval $(1)_STACK ?= 131072)
+GUESTS += $(1)
+$(call guest,$(1))
+endef
+
+posix_guest = $(call library_guest,$(1),guest/posix/main.c)
+
+define command_guest
+$(eval $(1)_SOURCES += $(wildcard guest/$(1)/*.c))
+$(eval $(1)_COMMANDS := $(shell sed -n 's/^NC_COMMAND."\([^"]*\)".*/\1/p' $(sort $(filter guest/%,$($(1)_SOURCES)))))
+$(call library_guest,$(1),guest/common/main.c $(COMMON_SOURCES))
 endef
 
 $(GUEST_OUT)/%.o: $(GUEST_OUT)/%.c

@@ -69,7 +69,8 @@ typedef struct nc_command {
     struct nc_command *next;
 } nc_command;
 
-/* NC_COMMAND("ls", ls_main, options, usage, .failure = 2); It must begin a line. A file may have several. */
+/* NC_COMMAND("ls", ls_main, options, usage, .failure = 2); It must begin a line, with its name on that
+ * line. A file may have several. */
 #define NC_COMMAND(...) NC_COMMAND_AT(__LINE__, __VA_ARGS__)
 #define NC_COMMAND_AT(line, ...) NC_COMMAND_ROW(line, __VA_ARGS__)
 #define NC_COMMAND_ROW(line, ...)                                                                  \

@@ -36,6 +36,15 @@ int nc_wait_for(pid_t pid);
  * At the end it returns NULL, with errno EACCES if a file was there but could not be run. */
 char *nc_search_path(const char **path, const char *name);
 
+/* For NC_ENTRY_PREPARE: leaves free heap in the image, so that a short command never has to grow its memory. */
+void nc_prepare_image(void);
+
+/* Sets `environ`, once. The entries do it, and so does getenv(). */
+void nc_load_environment(void);
+
+/* For the name of a temporary file. */
+void nc_fill_with_random_letters(char *out, size_t len);
+
 /* "TERM" for 15, or NULL. */
 const char *nc_signal_name(int number);
 /* Takes "TERM", "sigterm" or "15". Returns -1 for anything else. */
