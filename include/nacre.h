@@ -80,6 +80,9 @@ nacre_status nacre_sandbox_new(nacre_sandbox **out, const nacre_options *options
 /* Discards a run that is under way. Calls that were handed out must still be answered. Accepts NULL. */
 void nacre_sandbox_free(nacre_sandbox *sandbox);
 
+/* Returns the value of a limit, or -1 if none has the name. */
+int64_t nacre_sandbox_limit(const nacre_sandbox *sandbox, nacre_str name);
+
 /* The next five change a sandbox between runs, and give NACRE_ESTATE during one. */
 
 #define NACRE_UNLIMITED INT64_MAX
@@ -164,6 +167,8 @@ nacre_str nacre_call_tool(const nacre_call *call);
 nacre_str nacre_call_args(const nacre_call *call);
 /* The `user` of the tool's definition. */
 void *nacre_call_user(const nacre_call *call);
+/* The sandbox's tool_result_bytes, so that a handler knows when to stop reading. */
+int64_t nacre_call_result_limit(const nacre_call *call);
 /* True once nobody waits for the answer, because the run ended or tool_ms passed. */
 bool nacre_call_cancelled(const nacre_call *call);
 

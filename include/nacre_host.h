@@ -10,7 +10,8 @@ extern "C" {
 #endif
 #pragma GCC visibility push(default)
 
-/* A loaded configuration, and what serves its tools. Any number of sandboxes, on any threads, may share one. */
+/* A loaded configuration, and what serves its tools. Any number of sandboxes, on any threads, may share one.
+ * It runs up to 64 programs at once; further calls wait their turn. */
 typedef struct nacre_host nacre_host;
 
 typedef struct {

@@ -4,7 +4,7 @@
 C_TESTS := $(patsubst tests/c/%_test.c,%,$(wildcard tests/c/*_test.c))
 TEST_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/c/*.c)))
 
-$(OUT)/tests/%: $(OBJ)/tests/c/%_test.o $(TEST_SUPPORT) $(CORE_OBJECTS)
+$(OUT)/tests/%: $(OBJ)/tests/c/%_test.o $(TEST_SUPPORT) $(HOST_OBJECTS) $(CORE_OBJECTS)
 	$(link)
 
 test-c-%: $(OUT)/tests/%

@@ -12,6 +12,7 @@ uint64_t nacre_call_id(const nacre_call *call) { return call->id; }
 nacre_str nacre_call_tool(const nacre_call *call) { return call->tool; }
 nacre_str nacre_call_args(const nacre_call *call) { return call->args; }
 void *nacre_call_user(const nacre_call *call) { return call->user; }
+int64_t nacre_call_result_limit(const nacre_call *call) { return call->largest_result; }
 bool nacre_call_cancelled(const nacre_call *call) { return atomic_load(&call->cancelled); }
 
 void nc_mailbox_release(nc_mailbox *mailbox) {

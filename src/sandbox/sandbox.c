@@ -41,6 +41,11 @@ nacre_status nc_sandbox_check_idle(const nacre_sandbox *sandbox, nacre_error *er
                             : NACRE_OK;
 }
 
+int64_t nacre_sandbox_limit(const nacre_sandbox *sandbox, nacre_str name) {
+    nc_limit limit = nc_limit_find(name);
+    return limit == NC_LIMIT_COUNT ? -1 : sandbox->kernel.limits[limit];
+}
+
 nacre_status nacre_sandbox_set_limit(nacre_sandbox *sandbox, nacre_str name, int64_t value, nacre_error *err) {
     nacre_status status = nc_sandbox_check_idle(sandbox, err);
     if (status != NACRE_OK) return status;

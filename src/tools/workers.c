@@ -1,0 +1,135 @@
+#include "tools/workers.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "base/heap.h"
+
+enum { THREAD_STACK = 1 << 20 };
+
+typedef struct job {
+    struct job *next;
+    nc_work_fn *work;
+    nacre_call *call;
+} job;
+
+typedef struct {
+    nc_worker worker;
+    nc_pool *pool;
+    pthread_t id;
+} thread;
+
+struct nc_pool {
+    pid_t owner;
+    nc_pool *inherited; /* from before a fork(): its threads, lock and calls are the parent's */
+    pthread_mutex_t lock;
+    pthread_cond_t changed;
+    atomic_bool closing;
+    job *first, *last;
+    size_t unfinished, thread_count;
+    thread threads[NC_WORKERS_MAX];
+};
+
+/* Returns NULL once the pool is closing and no job is left. */
+static job *take_job(nc_pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->first && !pool->closing) pthread_cond_wait(&pool->changed, &pool->lock);
+    job *next = pool->first;
+    if (next) pool->first = next->next;
+    pthread_mutex_unlock(&pool->lock);
+    return next;
+}
+
+static void *serve(void *argument) {
+    thread *self = argument;
+    nc_pool *pool = self->pool;
+    for (job *next; (next = take_job(pool)) != NULL;) {
+        if (pool->closing || nacre_call_cancelled(next->call))
+            nacre_call_fail(next->call, NC_LIT("the tool was stopped before it began"));
+        else
+            next->work(&self->worker, next->call);
+        nc_free(NULL, next);
+        pthread_mutex_lock(&pool->lock);
+        pool->unfinished--;
+        pthread_mutex_unlock(&pool->lock);
+    }
+    return NULL;
+}
+
+static void add_thread(nc_pool *pool) {
+    thread *added = &pool->threads[pool->thread_count];
+    added->pool = pool;
+    added->worker.closing = &pool->closing;
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) return;
+    pthread_attr_setstacksize(&attributes, THREAD_STACK);
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    if (pthread_create(&added->id, &attributes, serve, added) == 0) pool->thread_count++;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+}
+
+static nc_pool *own_pool(nc_workers *workers) {
+    nc_pool *current = workers->pool;
+    if (current && current->owner == getpid()) return current;
+    nc_pool *made = nc_alloc(NULL, sizeof *made);
+    if (!made) return NULL;
+    *made = (nc_pool){getpid(), current, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER};
+    if (atomic_compare_exchange_strong(&workers->pool, &current, made)) return made;
+    nc_free(NULL, made);
+    return current;
+}
+
+static bool enqueue(nc_pool *pool, job *added) {
+    pthread_mutex_lock(&pool->lock);
+    if (pool->unfinished >= pool->thread_count && pool->thread_count < NC_WORKERS_MAX) add_thread(pool);
+    bool has_threads = pool->thread_count > 0;
+    if (has_threads) {
+        *(pool->first ? &pool->last->next : &pool->first) = added;
+        pool->last = added;
+        pool->unfinished++;
+        pthread_cond_signal(&pool->changed);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return has_threads;
+}
+
+void nc_workers_submit(nc_workers *workers, nc_work_fn *work, nacre_call *call) {
+    nc_pool *pool = own_pool(workers);
+    job *added = pool ? nc_alloc(NULL, sizeof *added) : NULL;
+    if (added) *added = (job){.work = work, .call = call};
+    if (added && enqueue(pool, added)) return;
+    nc_free(NULL, added);
+    nacre_call_fail(call, NC_LIT("the tool did not begin: the host is out of memory or threads"));
+}
+
+static void close_pool(nc_pool *pool) {
+    pthread_mutex_lock(&pool->lock);
+    pool->closing = true;
+    pthread_cond_broadcast(&pool->changed);
+    pthread_mutex_unlock(&pool->lock);
+    for (size_t i = 0; i < pool->thread_count; i++) pthread_join(pool->threads[i].id, NULL);
+    pthread_cond_destroy(&pool->changed);
+    pthread_mutex_destroy(&pool->lock);
+}
+
+void nc_workers_dispose(nc_workers *workers) {
+    nc_pool *pool = workers->pool;
+    if (pool && pool->owner == getpid()) close_pool(pool);
+    workers->pool = NULL;
+    for (nc_pool *next; pool; pool = next) {
+        next = pool->inherited;
+        nc_free(NULL, pool);
+    }
+}
+
+void nc_workers_kill(nc_workers *workers) {
+    nc_pool *pool = workers->pool;
+    for (size_t i = 0; pool && pool->owner == getpid() && i < NC_WORKERS_MAX; i++) {
+        int group = pool->threads[i].worker.process_group;
+        if (group) kill(-group, SIGKILL);
+    }
+}
