@@ -26,6 +26,7 @@ enum {
     NC_REGEX_MULTILINE = 1 << 4, /* ^ and $ also match at a newline, and neither . nor [^a] matches one */
     NC_REGEX_ANCHORED = 1 << 5,  /* a match starts at the start of the text, as for expr */
     NC_REGEX_WHOLE = 1 << 6,     /* a match is all of the text, as for find -regex */
+    NC_REGEX_BYTES = 1 << 7,     /* every byte is a character, as under LC_ALL=C */
 };
 
 /* Byte offsets into the text. Both are NC_REGEX_UNSET for a group that took no part in the match. */
