@@ -109,8 +109,8 @@ nacre_status nacre_sandbox_mount(nacre_sandbox *sandbox, nacre_str host, nacre_s
 
 /* ---- Files ---- */
 
-/* These see the files as scripts do, mounts included, and obey the same modes and limits. A relative path starts at
- * /workspace. They may be used between runs and, by the thread that drives a run, between its events. */
+/* These see the files as scripts do, mounts included, and obey the same limits, though not permission bits. A relative
+ * path starts at /workspace. They may be used between runs and, by the thread that drives a run, between its events. */
 
 nacre_status nacre_file_read(nacre_bytes *out, nacre_sandbox *sandbox, nacre_str path, nacre_error *err);
 

@@ -1,4 +1,4 @@
-#include "kernel/kernel.h"
+#include "kernel/fs/fs.h"
 
 void nc_kernel_init(nc_kernel *kernel, const nc_guest *const *programs, const nc_tool_hooks *tools) {
     *kernel =
@@ -9,6 +9,7 @@ void nc_kernel_init(nc_kernel *kernel, const nc_guest *const *programs, const nc
 
 void nc_kernel_dispose(nc_kernel *kernel) {
     for (size_t i = 0; i < NC_SESSION_COUNT; i++) nc_process_free(kernel, kernel->sessions[i]);
+    nc_fs_free(kernel->fs);
     nc_buf_dispose(&kernel->env);
 }
 

@@ -14,11 +14,16 @@
  * enough to end within milliseconds even if every step faults in a new page. */
 enum { NC_SLICE_STEPS = 8192, NC_SLICES_PER_TURN = 16, NC_SESSION_COUNT = 2 };
 
+typedef struct nc_fs nc_fs;
+
 /* What the kernel needs from the layers above it. Each returns 0 or minus an error. */
 typedef struct {
     /* Must lead to one nc_reply_deliver(), now or later. The text lies in the guest's memory. */
     int64_t (*call)(nc_kernel *kernel, int32_t pid, uint32_t tag, nacre_str name, nacre_str args);
     int64_t (*query)(nc_kernel *kernel, nc_buf *out, uint64_t what, nacre_str name);
+    /* For /tools, in or out of a run. The names of the granted tools end with an empty one; start `*cursor` at 0. */
+    nacre_str (*next_name)(nc_kernel *kernel, size_t *cursor);
+    bool (*declare)(nc_kernel *kernel, nc_buf *out, nacre_str name); /* false if no such tool is granted */
 } nc_tool_hooks;
 
 /* What a run has used. */
@@ -51,6 +56,8 @@ typedef struct {
     uint32_t error_line;
     bool error_is_printed; /* by the guest, on standard error */
     bool value_is_returned;
+    bool hit_quota; /* `quota` has refused something to a script */
+    nc_limit quota;
 } nc_run;
 
 struct nc_kernel {
@@ -59,6 +66,7 @@ struct nc_kernel {
     const nc_guest *const *programs; /* ends in NULL */
     const nc_tool_hooks *tools;
     nc_buf env;
+    nc_fs *fs; /* NULL until a path is first used */
     int64_t booted_at;
     atomic_bool cancelled;
     int32_t last_pid;
@@ -69,6 +77,10 @@ struct nc_kernel {
 void nc_kernel_init(nc_kernel *kernel, const nc_guest *const *programs, const nc_tool_hooks *tools);
 void nc_kernel_dispose(nc_kernel *kernel);
 void nc_kernel_set_limit(nc_kernel *kernel, nc_limit limit, int64_t value);
+/* Returns the guest that has the command, or NULL. */
+const nc_guest *nc_kernel_find_program(const nc_kernel *kernel, nacre_str name);
+/* Returns how many random bytes it wrote, or minus an error. */
+int64_t nc_kernel_random(nc_kernel *kernel, nc_span out);
 
 /* run.c. After a successful start, nc_run_finish() and nc_run_dispose() must follow. The session in slot
  * `options->language` is made from `guest` unless there is one. */

@@ -1,5 +1,5 @@
 #include "base/error.h"
-#include "kernel/kernel.h"
+#include "kernel/fs/fs.h"
 
 enum { DEFAULT_UMASK = 022 };
 
@@ -10,6 +10,7 @@ nc_process *nc_process_new(nc_kernel *kernel, nc_process *parent, const nc_guest
     process->guest = guest;
     process->state = NC_PROCESS_IDLE;
     process->args = process->env = nc_buf_make(&kernel->heap, SIZE_MAX);
+    process->folder = parent ? nc_node_hold(parent->folder) : NULL;
     process->umask = parent ? parent->umask : DEFAULT_UMASK;
     process->ignored_signals = parent ? parent->ignored_signals : 0;
     return process;
@@ -55,6 +56,7 @@ static void release(nc_kernel *kernel, nc_process *process) {
 void nc_process_free(nc_kernel *kernel, nc_process *process) {
     if (!process) return;
     release(kernel, process);
+    nc_node_release(kernel->fs, process->folder);
     nc_free(&kernel->heap, process->descriptors);
     nc_free(&kernel->heap, process);
 }

@@ -6,6 +6,8 @@
 #include "engine/engine.h"
 #include "kernel/file.h"
 
+typedef struct nc_node nc_node;
+
 typedef struct {
     nc_file *file;  /* NULL if closed */
     uint32_t flags; /* NC_O_CLOEXEC and NC_O_NONBLOCK */
@@ -34,6 +36,7 @@ typedef struct nc_process {
     nc_vm *vm;
     nc_parked *parked; /* in place of `vm`, while idle */
     nc_buf args, env;
+    nc_node *folder; /* the working folder; NULL for /workspace */
     uint32_t umask;
     uint32_t status; /* once ended: signal << 8 | exit code */
 

@@ -112,6 +112,13 @@ nacre_status nc_run_start(nc_kernel *kernel, const nc_guest *guest, const nacre_
     return status == NACRE_ENOMEM ? nc_out_of_memory(err) : status;
 }
 
+/* A quota gives ENOSPC, which a script may deal with. It is the cause of a failure that names no other. */
+static bool failed_for_quota(const nc_run *run) {
+    if (!run->hit_quota || !run->exit_code) return false;
+    nacre_str kind = nc_buf_str(&run->error_kind), message = nc_buf_str(&run->error_message);
+    return kind.len == 0 || strstr(kind.ptr, "ENOSPC") || strstr(message.ptr, "ENOSPC");
+}
+
 static void settle_status(nc_run *run) {
     if (!run->stopping && (run->exit_code || run->error_kind.len)) run->status = NACRE_RUN_ERROR;
     if (run->status == NACRE_RUN_LIMIT)
@@ -127,6 +134,7 @@ bool nc_run_finish(nc_kernel *kernel) {
     for (nc_process *process = run->processes; process; process = process->next)
         nc_process_end(kernel, process, NC_SIGKILL << 8);
     nc_process_reap(kernel);
+    if (failed_for_quota(run)) nc_run_pass_limit(kernel, run->quota);
     settle_status(run);
     nc_process *session = run->session;
     if (!session) return false;

@@ -30,7 +30,7 @@ static int64_t set_strings(nc_kernel *kernel, nc_process *process, nacre_str arg
     return process->args.status == NACRE_OK && process->env.status == NACRE_OK ? 0 : -NC_ENOMEM;
 }
 
-static const nc_guest *find_program(const nc_kernel *kernel, nacre_str name) {
+const nc_guest *nc_kernel_find_program(const nc_kernel *kernel, nacre_str name) {
     for (const nc_guest *const *program = kernel->programs; *program; program++)
         for (nacre_str rest = nacre_cstr((*program)->commands), command;
              nc_str_split(&command, &rest, ' ') && command.len;)
@@ -94,7 +94,7 @@ static int64_t admit_unless(int64_t problem, nc_kernel *kernel, nc_process *chil
 
 int64_t nc_sys_spawn(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
     nc_process *child;
-    int64_t problem = new_child(&child, kernel, process, find_program(kernel, arg[0].text));
+    int64_t problem = new_child(&child, kernel, process, nc_kernel_find_program(kernel, arg[0].text));
     if (!problem) problem = set_strings(kernel, child, arg[1].text, arg[2].text);
     if (!problem) problem = map_descriptors(kernel, child, arg[3].text);
     if (!problem) problem = start_program(kernel, child);
@@ -119,7 +119,7 @@ int64_t nc_sys_fork(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
 }
 
 int64_t nc_sys_exec(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
-    const nc_guest *guest = find_program(kernel, arg[0].text);
+    const nc_guest *guest = nc_kernel_find_program(kernel, arg[0].text);
     if (!guest) return -NC_ENOENT;
     if (process == kernel->run.session) return -NC_EPERM;
     int64_t problem = set_strings(kernel, process, arg[1].text, arg[2].text);

@@ -78,14 +78,18 @@ int64_t nc_sys_clock(nc_kernel *kernel, nc_process *process, const nc_arg *arg) 
     }
 }
 
-int64_t nc_sys_random(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
-    (void)process;
-    size_t size = NC_MIN(arg[0].out.len, NC_IO_MAX);
+int64_t nc_kernel_random(nc_kernel *kernel, nc_span out) {
+    size_t size = NC_MIN(out.len, NC_IO_MAX);
     if (!nc_meter_spend(&kernel->run.budget.meter, STEPS_PER_HOST_CALL + size)) return -NC_ECANCELED;
     ssize_t got;
-    do got = getrandom(arg[0].out.ptr, size, 0);
+    do got = getrandom(out.ptr, size, 0);
     while (got < 0 && errno == EINTR);
     return got < 0 ? -NC_EIO : got;
+}
+
+int64_t nc_sys_random(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
+    (void)process;
+    return nc_kernel_random(kernel, arg[0].out);
 }
 
 static bool poll_descriptors(nc_kernel *kernel, const nc_process *process, nc_span list) {

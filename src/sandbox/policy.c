@@ -49,7 +49,7 @@ static nacre_status refuse_tools(nacre_sandbox *sandbox, const nc_json *section,
 nacre_status nc_policy_load(nacre_sandbox *sandbox, const nacre_options *options, nacre_error *err) {
     static const char *const keys[] = {"limits", "grants", "env", "mounts", "tools", "guards", "secrets", "mcpServers"};
     static section_fn *const loaders[NC_COUNT(keys)] = {load_limits,        load_grants,       load_env,
-                                                        refuse_unsupported, refuse_tools,      refuse_unsupported,
+                                                        nc_mounts_load,     refuse_tools,      refuse_unsupported,
                                                         refuse_unsupported, refuse_unsupported};
     if (options->policy.len == 0 && options->policy_file.len == 0) return NACRE_OK;
     nc_document *policy = &sandbox->policy;

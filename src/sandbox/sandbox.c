@@ -8,7 +8,10 @@ void nacre_bytes_free(nacre_bytes *bytes) {
 }
 
 nacre_status nacre_sandbox_new(nacre_sandbox **out, const nacre_options *options, nacre_error *err) {
-    static const nc_tool_hooks hooks = {.call = nc_calls_request, .query = nc_tools_query};
+    static const nc_tool_hooks hooks = {.call = nc_calls_request,
+                                        .query = nc_tools_query,
+                                        .next_name = nc_tools_next_name,
+                                        .declare = nc_tools_declare};
     *out = NULL;
     nacre_options settings;
     nacre_status status = nc_copy_options(&settings, sizeof settings, options, "nacre_options", err);

@@ -29,6 +29,11 @@ nacre_status nc_policy_load(nacre_sandbox *sandbox, const nacre_options *options
 
 /* tools.c */
 int64_t nc_tools_query(nc_kernel *kernel, nc_buf *out, uint64_t what, nacre_str name);
+nacre_str nc_tools_next_name(nc_kernel *kernel, size_t *cursor);
+bool nc_tools_declare(nc_kernel *kernel, nc_buf *out, nacre_str name);
+
+/* files.c */
+nacre_status nc_mounts_load(nacre_sandbox *sandbox, const nc_json *mounts, nacre_error *err);
 
 /* run.c. Tests start runs on guests of their own. */
 nacre_status nc_sandbox_start(nacre_sandbox *sandbox, const nc_guest *guest, const nacre_run_options *options,

@@ -59,6 +59,17 @@ int64_t nc_tools_query(nc_kernel *kernel, nc_buf *out, uint64_t what, nacre_str 
     return nc_meter_spend(meter, out->len) ? 0 : -NC_ECANCELED;
 }
 
+nacre_str nc_tools_next_name(nc_kernel *kernel, size_t *cursor) {
+    const nc_tool *tool = nc_gate_next_granted(nc_sandbox_of(kernel)->gate, cursor);
+    return tool ? tool->name : NC_LIT("");
+}
+
+bool nc_tools_declare(nc_kernel *kernel, nc_buf *out, nacre_str name) {
+    const nc_tool *tool = nc_gate_find_granted(nc_sandbox_of(kernel)->gate, name);
+    if (tool) nc_tool_write_declaration(out, tool);
+    return tool != NULL;
+}
+
 static void write_decision(nc_buf *out, const nc_decision *decision) {
     bool allowed = decision->code == NC_TOOL_OK;
     if (allowed)

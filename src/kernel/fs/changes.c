@@ -1,0 +1,124 @@
+/* Which regular files scripts have written or removed, by path. An operation makes its notes before it acts, so that
+ * nothing can happen without a record. Whatever the library's caller touches is forgotten. */
+#include "kernel/fs/fs.h"
+
+enum { MALLOC_OVERHEAD = 32, STEPS_PER_NOTE = 128 };
+
+typedef struct nc_change {
+    nc_branch branch;
+    struct nc_change *next_pending;
+    bool existed; /* before any script touched it */
+    bool exists, will_exist;
+    bool is_settled, is_pending;
+    char path[];
+} nc_change;
+
+static nc_change *change_of(nc_branch *branch) { return branch ? NC_CONTAINER(branch, nc_change, branch) : NULL; }
+static int64_t cost_of(nacre_str path) { return (int64_t)(sizeof(nc_change) + MALLOC_OVERHEAD + path.len); }
+
+static int64_t add(nc_change **out, nc_fs *fs, nacre_str path, bool existed) {
+    int64_t problem = existed ? nc_fs_overdraw(fs, cost_of(path)) : nc_fs_charge(fs, cost_of(path), 0);
+    if (problem) return problem;
+    nc_change *change = nc_alloc(&fs->heap, sizeof *change + path.len);
+    if (!change) {
+        nc_fs_refund(fs, cost_of(path), 0);
+        return -NC_ENOMEM;
+    }
+    memcpy(change->path, path.ptr, path.len);
+    change->branch.key = (nacre_str){change->path, path.len};
+    change->existed = existed;
+    nc_tree_insert(&fs->changes, &change->branch);
+    *out = change;
+    return 0;
+}
+
+static int64_t note(nc_fs *fs, nacre_str path, bool existed, bool will_exist) {
+    if (!nc_meter_spend(fs->meter, STEPS_PER_NOTE + path.len / 2)) return -NC_ECANCELED;
+    nc_change *change = change_of(nc_tree_find(fs->changes, path));
+    if (!change && !fs->meter) return 0;
+    int64_t problem = change ? 0 : add(&change, fs, path, existed);
+    if (problem) return problem;
+    change->will_exist = will_exist;
+    if (change->is_pending) return 0;
+    change->is_pending = true;
+    change->next_pending = fs->pending;
+    fs->pending = change;
+    return 0;
+}
+
+int64_t nc_change_note(nc_fs *fs, const nc_node *directory, nacre_str name, bool existed, bool will_exist) {
+    nc_buf path = nc_buf_make(nc_fs_scratch(fs), SIZE_MAX);
+    int64_t problem = nc_node_path(&path, fs, directory, name);
+    if (!problem) problem = note(fs, nc_buf_str(&path), existed, will_exist);
+    nc_buf_dispose(&path);
+    return problem == -NC_ENOENT ? 0 : problem; /* No path leads there any more. */
+}
+
+int64_t nc_change_note_write(nc_fs *fs, nc_node *file) {
+    int64_t problem = 0;
+    for (const nc_entry *name = file->names; name && !problem; name = name->next_name)
+        problem = nc_change_note(fs, name->directory, name->branch.key, true, true);
+    return problem;
+}
+
+/* The context is the two directories' paths, old and new. */
+static int64_t note_moved_file(nc_fs *fs, const nc_visitor *visitor, nc_node *directory, nc_item item, nacre_str path,
+                               size_t depth) {
+    (void)directory, (void)depth;
+    int64_t problem = 0;
+    for (int is_new = 0; is_new < 2 && item.type == NC_TYPE_FILE && !problem; is_new++) {
+        nc_buf *whole = (nc_buf *)visitor->context + is_new;
+        size_t length = whole->len;
+        nc_buf_addc(whole, '/');
+        nc_buf_add(whole, path);
+        problem = whole->status == NACRE_OK ? note(fs, nc_buf_str(whole), !is_new, is_new) : -NC_ENOMEM;
+        nc_buf_truncate(whole, length);
+    }
+    return problem;
+}
+
+static int64_t note_moved_directory(nc_fs *fs, const nc_place *from, const nc_place *to) {
+    nc_buf empty = nc_buf_make(nc_fs_scratch(fs), SIZE_MAX), paths[2] = {empty, empty};
+    int64_t problem = nc_node_path(&paths[0], fs, from->directory, nacre_cstr(from->name));
+    if (!problem) problem = nc_node_path(&paths[1], fs, to->directory, nacre_cstr(to->name));
+    if (!problem) problem = nc_visit(fs, from->node, &(nc_visitor){note_moved_file, paths, .skips_unreadable = true});
+    nc_buf_dispose(&paths[0]);
+    nc_buf_dispose(&paths[1]);
+    return problem;
+}
+
+int64_t nc_change_note_move(nc_fs *fs, const nc_place *from, const nc_place *to) {
+    if (nc_is_directory(from->node)) return note_moved_directory(fs, from, to);
+    bool moves_file = from->node->stat.type == NC_TYPE_FILE;
+    bool replaces_file = to->node && to->node->stat.type == NC_TYPE_FILE;
+    int64_t problem = moves_file ? nc_change_note(fs, from->directory, nacre_cstr(from->name), true, false) : 0;
+    if (problem || (!moves_file && !replaces_file)) return problem;
+    return nc_change_note(fs, to->directory, nacre_cstr(to->name), replaces_file, moves_file);
+}
+
+void nc_changes_settle(nc_fs *fs, bool happened) {
+    for (nc_change *change; (change = fs->pending) != NULL;) {
+        fs->pending = change->next_pending;
+        change->is_pending = false;
+        if (happened) {
+            change->exists = change->will_exist;
+            change->is_settled = fs->meter && (change->existed || change->exists);
+        }
+        if (change->is_settled) continue;
+        nc_tree_remove(&fs->changes, &change->branch);
+        nc_fs_refund(fs, cost_of(change->branch.key), 0);
+        nc_free(&fs->heap, change);
+    }
+}
+
+bool nc_changes_next(const nc_fs *fs, nacre_str *path, bool *exists) {
+    const nc_change *change = change_of(nc_tree_after(fs->changes, *path));
+    if (!change) return false;
+    *path = change->branch.key;
+    *exists = change->exists;
+    return true;
+}
+
+void nc_changes_dispose(nc_fs *fs) {
+    while (fs->changes) nc_free(&fs->heap, change_of(nc_tree_pop(&fs->changes)));
+}

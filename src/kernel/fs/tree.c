@@ -1,0 +1,98 @@
+/* The recursion here is as deep as the tree, which is under 1.5 log n. */
+#include "kernel/fs/tree.h"
+
+static int height(const nc_branch *branch) { return branch ? branch->height : 0; }
+
+static void measure(nc_branch *branch) {
+    branch->height = 1 + NC_MAX(height(branch->child[0]), height(branch->child[1]));
+}
+
+static void lift(nc_branch **root, int side) {
+    nc_branch *top = *root, *child = top->child[side];
+    top->child[side] = child->child[!side];
+    child->child[!side] = top;
+    measure(top);
+    measure(child);
+    *root = child;
+}
+
+static void balance(nc_branch **root) {
+    nc_branch *top = *root;
+    int side = height(top->child[1]) > height(top->child[0]);
+    nc_branch *taller = top->child[side];
+    if (!taller || taller->height - height(top->child[!side]) < 2) {
+        measure(top);
+        return;
+    }
+    if (taller->child[!side] && taller->child[!side]->height > height(taller->child[side]))
+        lift(&top->child[side], !side);
+    lift(root, side);
+}
+
+nc_branch *nc_tree_find(nc_branch *root, nacre_str key) {
+    for (int order; root && (order = nc_str_cmp(key, root->key)) != 0;) root = root->child[order > 0];
+    return root;
+}
+
+nc_branch *nc_tree_after(nc_branch *root, nacre_str key) {
+    nc_branch *best = NULL;
+    while (root) {
+        bool is_after = nc_str_cmp(root->key, key) > 0;
+        if (is_after) best = root;
+        root = root->child[!is_after];
+    }
+    return best;
+}
+
+nc_branch *nc_tree_last(nc_branch *root) {
+    while (root && root->child[1]) root = root->child[1];
+    return root;
+}
+
+void nc_tree_insert(nc_branch **root, nc_branch *branch) {
+    if (*root) {
+        nc_tree_insert(&(*root)->child[nc_str_cmp(branch->key, (*root)->key) > 0], branch);
+    } else {
+        branch->child[0] = branch->child[1] = NULL;
+        *root = branch;
+    }
+    balance(root);
+}
+
+static nc_branch *take_first(nc_branch **root) {
+    nc_branch *first = *root;
+    if (!first->child[0]) {
+        *root = first->child[1];
+        return first;
+    }
+    first = take_first(&first->child[0]);
+    balance(root);
+    return first;
+}
+
+void nc_tree_remove(nc_branch **root, nc_branch *branch) {
+    if (!*root) return;
+    if (*root != branch) {
+        nc_tree_remove(&(*root)->child[nc_str_cmp(branch->key, (*root)->key) > 0], branch);
+    } else if (!branch->child[1]) {
+        *root = branch->child[0];
+        return;
+    } else {
+        nc_branch *next = take_first(&branch->child[1]);
+        next->child[0] = branch->child[0];
+        next->child[1] = branch->child[1];
+        *root = next;
+    }
+    balance(root);
+}
+
+nc_branch *nc_tree_pop(nc_branch **root) {
+    nc_branch *top = *root;
+    if (!top) return NULL;
+    for (nc_branch *left; (left = top->child[0]) != NULL; top = left) {
+        top->child[0] = left->child[1];
+        left->child[1] = top;
+    }
+    *root = top->child[1];
+    return top;
+}
