@@ -10,42 +10,48 @@
     case 0: abort();         \
     case 255: __builtin_trap();
 #define NC_STACK_IS_LOW(stack_pointer) nc_stack_is_low(stack_pointer)
+#define NC_SCOPE(ctx, function) ((function)->nc_is_script ? JS_VALUE_GET_OBJ((ctx)->global_var_obj) : nc_empty_scope)
 
+struct JSFunctionDef;
 struct JSParseState;
-static bool nc_forget_declaration(JSContext *ctx, JSAtom name, int flags);
+struct JSStackFrame;
+
+static struct JSObject *nc_empty_scope;
+static bool nc_is_compiling_script(void);
+static bool nc_note_function(JSContext *ctx, struct JSFunctionDef *function);
+static int nc_forget_declaration(JSContext *ctx, JSAtom name, int flags);
+static int nc_declare_variable(JSContext *ctx, JSAtom name, int flags);
+static int nc_declare_function(JSContext *ctx, JSAtom name, JSValueConst function);
+
 static bool nc_is_script_body(struct JSParseState *parser);
 static int nc_parse_script_return(struct JSParseState *parser);
+static bool nc_is_script_module_item(struct JSParseState *parser);
+static int nc_parse_script_module_item(struct JSParseState *parser);
+static bool nc_is_import_assertion(struct JSParseState *parser);
+static JSValue nc_import(JSContext *ctx, JSAtom file, JSValueConst specifier);
+static JSValue nc_import_meta(JSContext *ctx, JSAtom file);
 
+/* Kept out of line, so that they add nothing to the interpreter's frame. */
+#define NC_RARE __attribute__((cold, noinline)) static
+NC_RARE void nc_reword(JSContext *ctx, char *message, size_t capacity);
+NC_RARE int nc_throw_constant(JSContext *ctx);
+NC_RARE void nc_throw_not_a_function(JSContext *ctx, JSValueConst value);
+NC_RARE JSValue nc_to_destructure(JSContext *ctx, JSValueConst value);
+NC_RARE void nc_explain_json(JSContext *ctx, const char *text, size_t size);
+static bool nc_is_hidden_frame(JSContext *ctx, struct JSStackFrame *frame);
+static void nc_set_frames(JSContext *ctx, JSValueConst object, JSValue frames);
+static JSValue nc_get_stack(JSContext *ctx, JSValueConst error);
+static JSValue nc_set_stack(JSContext *ctx, JSValueConst error, JSValueConst stack);
+
+// clang-format off: each part builds on those before it
 #include "quickjs.c"
-
-/* Within one script the parser refuses a second declaration. Across scripts, the later one replaces the earlier.
- * Returns true if the declaration needs no further check. */
-static bool nc_forget_declaration(JSContext *ctx, JSAtom name, int flags) {
-    delete_property(ctx, JS_VALUE_GET_OBJ(ctx->global_var_obj), name);
-    JSShapeProperty *global = find_own_property1(JS_VALUE_GET_OBJ(ctx->global_obj), name);
-    /* A `let` hides an earlier `var` or function, but never `undefined` and its like. */
-    return (flags & DEFINE_GLOBAL_LEX_VAR) && global && (global->flags & JS_PROP_WRITABLE);
-}
-
-static bool nc_is_script_body(JSParseState *parser) {
-    const JSFunctionDef *function = parser->cur_func;
-    return function->is_eval && function->eval_type == JS_EVAL_TYPE_GLOBAL && function->func_kind == JS_FUNC_ASYNC;
-}
-
-static int nc_parse_script_return(JSParseState *parser) {
-    if (next_token(parser)) return -1;
-    int next = parser->token.val;
-    if (next == ';' || next == '}' || next == TOK_EOF || parser->got_lf)
-        emit_op(parser, OP_undefined);
-    else if (js_parse_expr(parser))
-        return -1;
-    emit_op(parser, OP_object);
-    emit_op(parser, OP_swap);
-    emit_op(parser, OP_define_field);
-    emit_atom(parser, JS_ATOM_return);
-    emit_return(parser, true);
-    return js_parse_expect_semi(parser);
-}
+#include "js/engine/scope.h"
+#include "js/engine/syntax.h"
+#include "js/engine/linker.h"
+#include "js/engine/operands.h"
+#include "js/engine/errors.h"
+#include "js/engine/values.h"
+// clang-format on
 
 void nc_js_seed_random(JSContext *ctx, uint64_t seed) { ctx->random_state = seed ? seed : 1; }
 

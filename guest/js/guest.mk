@@ -3,8 +3,14 @@ QUICKJS_SOURCES := $(addprefix $(QUICKJS)/,libregexp.c libunicode.c dtoa.c)
 
 js_SOURCES := $(wildcard guest/js/*.c) $(QUICKJS_SOURCES)
 js_STACK := 3145728
-js_ASSETS := =guest/js/lib
-js_NEEDS := $(shell find guest/js/lib)
+js_COMMANDS := node
+js_ASSETS := =guest/js/lib abi=$(BUILD)/js_abi.js npm/readable-stream/=$(DEPS)/readable-stream/lib \
+	node/punycode=$(DEPS)/punycode/punycode.js node/stream/web=$(DEPS)/web-streams-polyfill/dist/ponyfill.js
+js_NEEDS := $(shell find guest/js/lib) $(BUILD)/js_abi.js guest/js/guest.mk \
+	$(patsubst %,$(DEPS)/%.stamp,readable-stream punycode web-streams-polyfill)
+
+$(BUILD)/js_abi.js: scripts/js_abi.py src/kernel/abi.h
+	$(Q)mkdir -p $(@D) && $(PYTHON) $^ > $@
 
 $(QUICKJS_SOURCES): $(DEPS)/quickjs.stamp ;
 $(call wasm_objects,$(js_SOURCES)): $(DEPS)/quickjs.stamp

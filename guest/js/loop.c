@@ -1,4 +1,5 @@
-/* The event loop: promise jobs first, then one timer, reply or descriptor at a time, as in Node. */
+/* The event loop: process.nextTick() and promise jobs first, then one timer, reply or descriptor at a time, as in Node.
+ */
 #include <stdlib.h>
 
 #include "js/js.h"
@@ -8,7 +9,9 @@ typedef struct {
 } rejection;
 
 static DynBuf rejections;        /* that have no handler yet */
-static DynBuf watched, watchers; /* nc_poll_fd, and beside each the function that resolves its promise */
+static DynBuf watched, watchers; /* nc_poll_fd, and beside each its callback */
+static JSValue child_watcher;
+static const void *main_promise;
 static JSValue thrown_stack;
 
 static JSValue stack_of_rejection(JSContext *ctx) {
@@ -36,19 +39,48 @@ static void track_rejection(JSContext *ctx, JSValueConst promise, JSValueConst r
     dbuf_put(&rejections, &entry, sizeof entry);
 }
 
+/* Takes over the error. Returns false, with it thrown again, unless a listener on `process` deals with it. */
+static bool offer_error(JSValue error, JSValueConst promise) {
+    JSContext *ctx = nc_js.ctx;
+    JSValue taken = JS_FALSE;
+    if (nc_js.run.has_listeners && !nc_js.run.halted)
+        taken =
+            nc_call_library("lifecycle", "offer", 2, (JSValue[]){JS_DupValue(ctx, error), JS_DupValue(ctx, promise)});
+    bool is_taken = JS_IsBool(taken) && JS_ToBool(ctx, taken);
+    if (is_taken) JS_FreeValue(ctx, nc_js_take_thrown_stack(ctx));
+    if (is_taken || JS_IsException(taken))
+        JS_FreeValue(ctx, error);
+    else
+        JS_Throw(ctx, error);
+    return is_taken;
+}
+
+/* Takes over what a callback returned. */
+static bool survives(JSValue result) {
+    JS_FreeValue(nc_js.ctx, result);
+    return !JS_IsException(result) || offer_error(JS_GetException(nc_js.ctx), JS_UNDEFINED);
+}
+
+static bool survives_rejection(const rejection *entry) {
+    if (nc_js_promise_is_handled(entry->promise)) return true;
+    JSValueConst promise = JS_VALUE_GET_PTR(entry->promise) == main_promise ? JS_UNDEFINED : entry->promise;
+    if (offer_error(JS_PromiseResult(nc_js.ctx, entry->promise), promise)) return true;
+    thrown_stack = JS_DupValue(nc_js.ctx, entry->stack);
+    return false;
+}
+
 /* Returns false, with its reason thrown, if `should_throw` and some rejection is still unhandled. */
 static bool clear_rejections(bool should_throw) {
+    if (!rejections.size) return true;
+    DynBuf list = rejections; /* A listener may add more. */
+    dbuf_init(&rejections);
     bool ok = true;
-    for (size_t at = 0; at < rejections.size; at += sizeof(rejection)) {
-        rejection *entry = (rejection *)(rejections.buf + at);
-        if (ok && should_throw && !nc_js_promise_is_handled(entry->promise)) {
-            ok = false;
-            JS_Throw(nc_js.ctx, JS_PromiseResult(nc_js.ctx, entry->promise));
-            thrown_stack = JS_DupValue(nc_js.ctx, entry->stack);
-        }
+    for (size_t at = 0; at < list.size; at += sizeof(rejection)) {
+        rejection *entry = (rejection *)(list.buf + at);
+        ok = ok && (!should_throw || survives_rejection(entry));
         free_rejection(entry);
     }
-    rejections.size = 0;
+    dbuf_free(&list);
     return ok;
 }
 
@@ -56,7 +88,7 @@ void nc_loop_prepare(void) {
     dbuf_init(&rejections);
     dbuf_init(&watched);
     dbuf_init(&watchers);
-    thrown_stack = JS_UNDEFINED;
+    thrown_stack = child_watcher = JS_UNDEFINED;
     JS_SetHostPromiseRejectionTracker(JS_GetRuntime(nc_js.ctx), track_rejection, NULL);
 }
 
@@ -66,40 +98,83 @@ JSValue nc_loop_take_stack(void) {
     return JS_IsUndefined(stack) ? nc_js_take_thrown_stack(nc_js.ctx) : stack;
 }
 
-JSValue nc_loop_watch(int fd, int wanted) {
-    JSValue settle[2], promise = JS_NewPromiseCapability(nc_js.ctx, settle);
-    if (JS_IsException(promise)) return promise;
-    JS_FreeValue(nc_js.ctx, settle[1]);
+void nc_loop_watch(int fd, int wanted, JSValueConst callback) {
+    JSValue kept = JS_DupValue(nc_js.ctx, callback);
+    if (fd == NC_ANY_CHILD) {
+        JS_FreeValue(nc_js.ctx, child_watcher);
+        child_watcher = kept;
+        return;
+    }
     dbuf_put(&watched, &(nc_poll_fd){.fd = fd, .wanted = (uint16_t)wanted}, sizeof(nc_poll_fd));
-    dbuf_put(&watchers, &settle[0], sizeof settle[0]);
-    return promise;
+    dbuf_put(&watchers, &kept, sizeof kept);
 }
 
-static bool wake_watchers(void) {
-    nc_poll_fd *fds = (nc_poll_fd *)watched.buf;
-    JSValue *resolvers = (JSValue *)watchers.buf;
-    size_t kept = 0;
+static size_t watch_count(void) { return watched.size / sizeof(nc_poll_fd); }
+static nc_poll_fd *watched_fd(size_t index) { return (nc_poll_fd *)watched.buf + index; }
+
+static JSValue take_watcher(size_t index) {
+    JSValue *callbacks = (JSValue *)watchers.buf, callback = callbacks[index];
+    size_t after = watch_count() - index - 1;
+    memmove(watched_fd(index), watched_fd(index + 1), after * sizeof(nc_poll_fd));
+    memmove(callbacks + index, callbacks + index + 1, after * sizeof callback);
+    watched.size -= sizeof(nc_poll_fd);
+    watchers.size -= sizeof callback;
+    return callback;
+}
+
+void nc_loop_unwatch(int fd) {
+    if (fd == NC_ANY_CHILD) nc_loop_watch(fd, 0, JS_UNDEFINED);
+    for (size_t i = watch_count(); i-- > 0;)
+        if (watched_fd(i)->fd == fd) JS_FreeValue(nc_js.ctx, take_watcher(i));
+}
+
+static bool run_ticks(void) {
     bool ok = true;
-    for (size_t i = 0; i < watched.size / sizeof *fds; i++) {
-        if (fds[i].ready) {
-            ok = ok && !JS_IsException(JS_Call(nc_js.ctx, resolvers[i], JS_UNDEFINED, 0, NULL));
-            JS_FreeValue(nc_js.ctx, resolvers[i]);
-        } else {
-            fds[kept] = fds[i];
-            resolvers[kept++] = resolvers[i];
-        }
+    while (ok && nc_js.run.has_ticks) {
+        nc_js.run.has_ticks = false;
+        JSValue result = nc_call_hook(NC_HOOK_TICK, 0, NULL);
+        nc_js.run.has_ticks |= JS_IsException(result); /* for those after the one that threw */
+        ok = survives(result);
     }
-    watched.size = kept * sizeof *fds;
-    watchers.size = kept * sizeof *resolvers;
     return ok;
 }
 
-static bool run_jobs(void) {
+static bool run_promise_jobs(void) {
     JSContext *ctx;
     int ran;
     do ran = JS_ExecutePendingJob(JS_GetRuntime(nc_js.ctx), &ctx);
-    while (ran > 0 && !nc_js.run.halted);
-    return ran == 0 && !nc_js.run.halted && clear_rejections(true);
+    while (ran && !nc_js.run.halted && (ran > 0 || survives(JS_EXCEPTION)));
+    return ran == 0 && !nc_js.run.halted;
+}
+
+static bool run_jobs(void) {
+    bool ok;
+    do ok = run_ticks() && run_promise_jobs() && (nc_js.run.has_ticks || clear_rejections(true));
+    while (ok && (nc_js.run.has_ticks || rejections.size || JS_IsJobPending(JS_GetRuntime(nc_js.ctx))));
+    return ok;
+}
+
+/* Takes over the callback. */
+static bool call_back(JSValue callback) {
+    JSValue result = JS_Call(nc_js.ctx, callback, JS_UNDEFINED, 0, NULL);
+    JS_FreeValue(nc_js.ctx, callback);
+    return survives(result) && run_jobs();
+}
+
+/* A callback may add and remove watchers, so the search starts again after each. */
+static bool wake_watchers(void) {
+    for (size_t i = 0; i < watch_count();) {
+        if (!watched_fd(i++)->ready) continue;
+        if (!call_back(take_watcher(i - 1))) return false;
+        i = 0;
+    }
+    return true;
+}
+
+static bool wake_child_watcher(void) {
+    JSValue callback = child_watcher;
+    child_watcher = JS_UNDEFINED;
+    return JS_IsUndefined(callback) || call_back(callback);
 }
 
 static int64_t time_to_timer(void) {
@@ -110,23 +185,35 @@ static int64_t time_to_timer(void) {
 
 /* Each source gets a turn, so that timers cannot starve replies, nor replies timers. */
 static bool take_turn(void) {
-    int64_t woken = nc_sys(NC_SYS_POLL, nc_bytes(watched.buf, watched.size), time_to_timer(), NC_WAKE_REPLY);
+    int wanted = NC_WAKE_REPLY | (JS_IsUndefined(child_watcher) ? 0 : NC_WAKE_CHILD);
+    int64_t woken = nc_sys(NC_SYS_POLL, nc_bytes(watched.buf, watched.size), time_to_timer(), wanted);
     if (woken < 0) return !JS_IsException(nc_throw_errno((int)-woken, "waiting"));
-    if ((woken & NC_WAKE_FD) && (!wake_watchers() || !run_jobs())) return false;
+    if ((woken & NC_WAKE_FD) && !wake_watchers()) return false;
+    if ((woken & NC_WAKE_CHILD) && !wake_child_watcher()) return false;
     if ((woken & NC_WAKE_REPLY) && (!nc_tools_settle_one() || !run_jobs())) return false;
-    return time_to_timer() != 0 || (!JS_IsException(nc_call_hook(NC_HOOK_TIMER, 0, NULL)) && run_jobs());
+    return time_to_timer() != 0 || (survives(nc_call_hook(NC_HOOK_TIMER, 0, NULL)) && run_jobs());
 }
 
-bool nc_loop_run(void) {
-    bool ok = run_jobs();
-    while (ok && (nc_js.run.has_timer || watched.size || nc_tools_pending())) ok = take_turn();
+static bool is_alive(void) {
+    return nc_js.run.timer_keeps_alive || watched.size || !JS_IsUndefined(child_watcher) || nc_tools_pending();
+}
+
+bool nc_loop_run(JSValueConst main, bool is_in_job) {
+    main_promise = JS_VALUE_GET_PTR(main);
+    /* A script that throws at once ends the run before the jobs that it has queued. */
+    bool has_thrown = JS_PromiseState(nc_js.ctx, main) == JS_PROMISE_REJECTED && !nc_js.run.has_listeners;
+    for (size_t at = 0; has_thrown && at < rejections.size; at += sizeof(rejection)) {
+        const rejection *entry = (rejection *)(rejections.buf + at);
+        if (JS_VALUE_GET_PTR(entry->promise) == main_promise && !survives_rejection(entry)) return false;
+    }
+    bool ok = (!is_in_job || run_promise_jobs()) && run_jobs();
+    while (ok && is_alive()) ok = take_turn();
     return ok;
 }
 
 void nc_loop_discard(void) {
-    for (size_t at = 0; at < watchers.size; at += sizeof(JSValue))
-        JS_FreeValue(nc_js.ctx, *(JSValue *)(watchers.buf + at));
-    watched.size = watchers.size = 0;
+    while (watched.size) JS_FreeValue(nc_js.ctx, take_watcher(watch_count() - 1));
+    nc_loop_unwatch(NC_ANY_CHILD);
     clear_rejections(false);
     nc_tools_discard();
     nc_js_discard_jobs(nc_js.ctx);

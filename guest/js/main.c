@@ -14,6 +14,17 @@ JSValue nc_call_hook(nc_hook hook, int count, JSValue *args) {
     return result;
 }
 
+JSValue nc_call_library(const char *name, const char *function, int count, JSValue *args) {
+    JSContext *ctx = nc_js.ctx;
+    JSValue library = nc_call_hook(NC_HOOK_LOAD, 1, (JSValue[]){JS_NewString(ctx, name)});
+    JSValue callee = JS_IsException(library) ? library : JS_GetPropertyStr(ctx, library, function);
+    JSValue result = JS_IsException(callee) ? callee : JS_Call(ctx, callee, JS_UNDEFINED, count, args);
+    for (int i = 0; i < count; i++) JS_FreeValue(ctx, args[i]);
+    JS_FreeValue(ctx, callee);
+    JS_FreeValue(ctx, library);
+    return result;
+}
+
 JSValue nc_halt(void) {
     nc_js.run.halted = true;
     nc_js_interrupt_soon(nc_js.ctx);
@@ -45,6 +56,7 @@ static int prepare(void) {
     for (int hook = 0; hook < NC_HOOK_COUNT; hook++) nc_js.hooks[hook] = JS_UNDEFINED;
     JSRuntime *runtime = JS_GetRuntime(nc_js.ctx);
     JS_SetInterruptHandler(runtime, should_halt, NULL);
+    nc_js_prepare(nc_js.ctx);
     nc_loop_prepare();
     JSValue boot = nc_load_library("boot"), args[] = {JS_UNDEFINED, JS_UNDEFINED, JS_UNDEFINED, nc_new_native()};
     if (JS_IsException(boot) || JS_IsException(JS_Call(nc_js.ctx, boot, JS_UNDEFINED, countof(args), args)))
@@ -60,6 +72,7 @@ static int prepare(void) {
 int nc_entry(uint32_t what, uint32_t a, uint32_t b) {
     (void)a, (void)b;
     if (what == NC_ENTRY_RUN) return nc_run_script();
+    if (what == NC_ENTRY_MAIN) return nc_run_program();
     if (what != NC_ENTRY_PREPARE && what != NC_ENTRY_COMPILE) return 126;
     nc_js.ctx = JS_NewContext(JS_NewRuntime());
     if (what == NC_ENTRY_PREPARE) return prepare();

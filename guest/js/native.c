@@ -4,10 +4,6 @@
 
 #include "js/js.h"
 
-#define NATIVE(name)                                                                                       \
-    static JSValue name(JSContext *ctx __attribute__((unused)), JSValueConst self __attribute__((unused)), \
-                        int count __attribute__((unused)), JSValueConst *args __attribute__((unused)))
-
 enum { MAX_ARGS = 4 };
 
 /* A number or BigInt is passed as it is, and a string or Uint8Array as a buffer. */
@@ -48,29 +44,29 @@ NATIVE(print) {
     return ok ? JS_UNDEFINED : JS_EXCEPTION;
 }
 
-/* encode(string) -> Uint8Array of UTF-8 */
-NATIVE(encode) {
-    DynBuf text;
-    dbuf_init(&text);
-    JSValue bytes = nc_add_utf8(&text, ctx, args[0]) ? JS_EXCEPTION : JS_NewUint8ArrayCopy(ctx, text.buf, text.size);
-    dbuf_free(&text);
-    return bytes;
+/* fetch(number, argument) -> the whole answer of a "-> size" system call as a string, or minus an error */
+NATIVE(fetch) {
+    int64_t values[2] = {0};
+    const char *text = NULL;
+    if (!to_syscall_arg(&values[0], &text, ctx, args[0]) || !to_syscall_arg(&values[1], &text, ctx, args[1]))
+        return JS_EXCEPTION;
+    size_t size;
+    char *answer = nc_sys_fetch(&size, (uint32_t)values[0], &values[1], 1);
+    int error = errno;
+    JS_FreeCString(ctx, text);
+    if (!answer) return error == NC_ECANCELED ? nc_halt() : JS_NewInt32(ctx, -error);
+    JSValue string = JS_NewStringLen(ctx, answer, size);
+    free(answer);
+    return string;
 }
 
-/* decode(Uint8Array) -> string, with U+FFFD for what is not UTF-8 */
-NATIVE(decode) {
-    size_t size = 0;
-    const uint8_t *bytes = JS_GetUint8Array(ctx, &size, args[0]);
-    return bytes || !JS_HasException(ctx) ? JS_NewStringLen(ctx, (const char *)bytes, size) : JS_EXCEPTION;
-}
+/* kind(value), peek(value), namedKeys(value, with hidden): see engine.h */
+NATIVE(kind) { return nc_js_kind(ctx, args[0]); }
+NATIVE(peek) { return nc_js_peek(ctx, args[0]); }
+NATIVE(named_keys) { return nc_js_named_keys(ctx, args[0], JS_ToBool(ctx, args[1])); }
 
-/* load(name) -> the function that lib/NAME.js is the body of, or undefined */
-NATIVE(load) {
-    const char *name = JS_ToCString(ctx, args[0]);
-    JSValue library = name ? nc_load_library(name) : JS_EXCEPTION;
-    JS_FreeCString(ctx, name);
-    return library;
-}
+/* memoryUsed() -> bytes of the process */
+NATIVE(memory_used) { return JS_NewInt64(ctx, (int64_t)__builtin_wasm_memory_size(0) << 16); }
 
 /* setHook(nc_hook, function) */
 NATIVE(set_hook) {
@@ -85,21 +81,45 @@ NATIVE(need_end_run) {
     return JS_UNDEFINED;
 }
 
+NATIVE(need_ticks) {
+    nc_js.run.has_ticks = true;
+    return JS_UNDEFINED;
+}
+
+NATIVE(need_lifecycle) {
+    nc_js.run.has_listeners = true;
+    return JS_UNDEFINED;
+}
+
 /* now() -> monotonic milliseconds */
 NATIVE(now) { return JS_NewFloat64(ctx, (double)nc_sys(NC_SYS_CLOCK, NC_CLOCK_MONOTONIC) / 1e6); }
 
-/* setTimer(time as from now(), or undefined for none) */
+/* setTimer(time as from now(), or undefined for none; whether the run waits for it) */
 NATIVE(set_timer) {
     double time = 0;
     nc_js.run.has_timer = JS_IsNumber(args[0]) && JS_ToFloat64(ctx, &time, args[0]) == 0;
+    nc_js.run.timer_keeps_alive = nc_js.run.has_timer && JS_ToBool(ctx, args[1]);
     nc_js.run.timer_at = (int64_t)(time * 1e6) + 1;
     return JS_UNDEFINED;
 }
 
-/* watch(fd, NC_O_READ or NC_O_WRITE) -> promise */
-NATIVE(watch) { return nc_loop_watch(JS_VALUE_GET_INT(args[0]), JS_VALUE_GET_INT(args[1])); }
+/* watch(fd, NC_O_READ or NC_O_WRITE, callback), unwatch(fd): see js.h */
+NATIVE(watch) {
+    int fd;
+    if (JS_ToInt32(ctx, &fd, args[0])) return JS_EXCEPTION;
+    nc_loop_watch(fd, JS_VALUE_GET_INT(args[1]), args[2]);
+    return JS_UNDEFINED;
+}
 
-/* setExitCode(code), halt() */
+NATIVE(unwatch) {
+    int fd;
+    if (JS_ToInt32(ctx, &fd, args[0])) return JS_EXCEPTION;
+    nc_loop_unwatch(fd);
+    return JS_UNDEFINED;
+}
+
+/* exitCode(), setExitCode(code), halt() */
+NATIVE(exit_code) { return JS_NewInt32(ctx, nc_js.run.exit_code); }
 NATIVE(set_exit_code) { return JS_ToInt32(ctx, &nc_js.run.exit_code, args[0]) ? JS_EXCEPTION : JS_UNDEFINED; }
 NATIVE(halt) { return nc_halt(); }
 
@@ -120,14 +140,20 @@ JSValue nc_new_native(void) {
     static const JSCFunctionListEntry functions[] = {
         JS_CFUNC_DEF("sys", 1, sys),
         JS_CFUNC_DEF("print", 1, print),
-        JS_CFUNC_DEF("encode", 1, encode),
-        JS_CFUNC_DEF("decode", 1, decode),
-        JS_CFUNC_DEF("load", 1, load),
+        JS_CFUNC_DEF("fetch", 2, fetch),
+        JS_CFUNC_DEF("kind", 1, kind),
+        JS_CFUNC_DEF("peek", 1, peek),
+        JS_CFUNC_DEF("namedKeys", 2, named_keys),
+        JS_CFUNC_DEF("memoryUsed", 0, memory_used),
+        JS_CFUNC_DEF("needTicks", 0, need_ticks),
+        JS_CFUNC_DEF("needLifecycle", 0, need_lifecycle),
         JS_CFUNC_DEF("setHook", 2, set_hook),
         JS_CFUNC_DEF("needEndRun", 0, need_end_run),
         JS_CFUNC_DEF("now", 0, now),
-        JS_CFUNC_DEF("setTimer", 1, set_timer),
-        JS_CFUNC_DEF("watch", 2, watch),
+        JS_CFUNC_DEF("setTimer", 2, set_timer),
+        JS_CFUNC_DEF("watch", 3, watch),
+        JS_CFUNC_DEF("unwatch", 1, unwatch),
+        JS_CFUNC_DEF("exitCode", 0, exit_code),
         JS_CFUNC_DEF("setExitCode", 1, set_exit_code),
         JS_CFUNC_DEF("halt", 0, halt),
         JS_CFUNC_DEF("callTool", 2, call_tool),
@@ -135,11 +161,15 @@ JSValue nc_new_native(void) {
         JS_CFUNC_DEF("toolInfo", 1, tool_info),
         JS_PROP_INT32_DEF("INSTALL_TOOLS", NC_HOOK_INSTALL_TOOLS, 0),
         JS_PROP_INT32_DEF("TOOL_ERROR", NC_HOOK_TOOL_ERROR, 0),
-        JS_PROP_INT32_DEF("DESCRIBE", NC_HOOK_DESCRIBE, 0),
+        JS_PROP_INT32_DEF("LOAD", NC_HOOK_LOAD, 0),
         JS_PROP_INT32_DEF("END_RUN", NC_HOOK_END_RUN, 0),
         JS_PROP_INT32_DEF("TIMER", NC_HOOK_TIMER, 0),
+        JS_PROP_INT32_DEF("TICK", NC_HOOK_TICK, 0),
+        JS_PROP_INT32_DEF("ANY_CHILD", NC_ANY_CHILD, 0),
     };
     JSValue native = JS_NewObject(nc_js.ctx);
     JS_SetPropertyFunctionList(nc_js.ctx, native, functions, countof(functions));
+    nc_add_bytes_natives(native);
+    nc_add_module_natives(native);
     return native;
 }

@@ -11,6 +11,7 @@ typedef struct {
 } outcome;
 
 static unsigned run_count;
+static bool last_run_reached_end;
 
 /* Each run's source gets a name of its own, so that a line in an earlier one is not taken for a line in this. */
 static const char *name_script(char *name, size_t capacity) {
@@ -20,34 +21,54 @@ static const char *name_script(char *name, size_t capacity) {
     return name[0] ? name : "script.js";
 }
 
-static JSValue evaluate(void) {
+static void set_script_name(JSAtom name) {
+    JS_FreeAtom(nc_js.ctx, nc_js.script);
+    nc_js.script = name;
+}
+
+/* Takes over a compiled script and starts it. Returns its promise. */
+static JSValue start(bool *is_module, JSValue script) {
+    JSContext *ctx = nc_js.ctx;
+    if (JS_IsException(script)) return script;
+    JSValue parts[] = {JS_GetPropertyUint32(ctx, script, 0), JS_GetPropertyUint32(ctx, script, 1)};
+    *is_module = !JS_IsUndefined(parts[1]) || JS_ToBool(ctx, JS_GetPropertyUint32(ctx, script, 2));
+    JS_FreeValue(ctx, script);
+    if (!JS_IsUndefined(parts[1])) return nc_call_library("esm", "runScript", countof(parts), parts);
+    JSValue global = JS_GetGlobalObject(ctx), promise = JS_Call(ctx, parts[0], global, 0, NULL);
+    JS_FreeValue(ctx, global);
+    JS_FreeValue(ctx, parts[0]);
+    return promise;
+}
+
+static JSValue compile_script(void) {
     size_t size;
     char *source = nc_startup(&size, NC_STARTUP_SCRIPT), buffer[NC_NAME_MAX] = "";
     if (!source) return nc_throw_errno(errno, "the script");
     nc_strip_fence(source, size);
     const char *name = name_script(buffer, sizeof buffer);
-    JS_FreeAtom(nc_js.ctx, nc_js.script);
-    nc_js.script = JS_NewAtom(nc_js.ctx, name);
-    JSValue promise = JS_Eval(nc_js.ctx, source, size, name, JS_EVAL_TYPE_GLOBAL | JS_EVAL_FLAG_ASYNC);
+    set_script_name(JS_NewAtom(nc_js.ctx, name));
+    JSValue script = nc_compile_source(NC_SOURCE_SCRIPT, source, size, name);
     free(source);
-    return promise;
+    return script;
 }
 
 /* Takes over the promise, and returns its value once the loop has run dry. */
-static JSValue drain(JSValue promise) {
+static JSValue drain(JSValue promise, bool is_in_job) {
     JSContext *ctx = nc_js.ctx;
     JSValue value = JS_EXCEPTION;
-    if (!JS_IsException(promise) && nc_loop_run()) {
+    if (!JS_IsException(promise) && nc_loop_run(promise, is_in_job)) {
         JSPromiseStateEnum state = JS_PromiseState(ctx, promise);
-        value = state == JS_PROMISE_PENDING ? JS_NewError(ctx) : JS_PromiseResult(ctx, promise);
+        /* If it was rejected, a listener has dealt with that. */
+        value = state == JS_PROMISE_FULFILLED ? JS_PromiseResult(ctx, promise) : JS_UNDEFINED;
         if (state == JS_PROMISE_PENDING) {
+            value = JS_NewError(ctx);
             JS_SetPropertyStr(ctx, value, "name", JS_NewString(ctx, "UnsettledPromise"));
             JS_SetPropertyStr(
                 ctx, value, "message",
                 JS_NewString(
                     ctx, "the script awaits a promise that can never settle: no timer, tool call or input is left"));
+            value = JS_Throw(ctx, value);
         }
-        if (state != JS_PROMISE_FULFILLED) value = JS_Throw(ctx, value);
     }
     JS_FreeValue(ctx, promise);
     return value;
@@ -63,13 +84,15 @@ static JSValue await_value(JSValue value) {
         JS_FreeValue(nc_js.ctx, settle[1]);
     }
     JS_FreeValue(nc_js.ctx, value);
-    return drain(promise);
+    return drain(promise, false);
 }
 
-static outcome run(void) {
+/* Takes over a compiled script. */
+static outcome run(JSValue script) {
     JSContext *ctx = nc_js.ctx;
-    JSValue completion = nc_tools_install() ? drain(evaluate()) : JS_EXCEPTION;
-    if (JS_IsException(completion)) return (outcome){JS_EXCEPTION, false};
+    bool is_module = false;
+    JSValue promise = start(&is_module, script), completion = drain(promise, is_module);
+    if (!JS_IsObject(completion)) return (outcome){completion, false};
     JSAtom key = JS_NewAtom(ctx, "return");
     bool is_returned = JS_GetOwnProperty(ctx, NULL, completion, key) > 0;
     JSValue value = is_returned ? JS_GetProperty(ctx, completion, key) : JS_GetPropertyStr(ctx, completion, "value");
@@ -120,7 +143,7 @@ static void report_error(void) {
     JSContext *ctx = nc_js.ctx;
     nc_js.run.exit_code = 1;
     JSValue args[] = {JS_GetException(ctx), nc_loop_take_stack(), JS_AtomToString(ctx, nc_js.script)};
-    JSValue parts = nc_call_hook(NC_HOOK_DESCRIBE, countof(args), args);
+    JSValue parts = nc_call_library("uncaught", "describe", countof(args), args);
     if (JS_IsException(parts)) {
         static const char text[] = "Error: the script threw something that cannot be shown\n";
         nc_write_all(2, text, sizeof text - 1);
@@ -142,18 +165,46 @@ static void forget_last_run(void) {
     JS_FreeValue(nc_js.ctx, JS_GetException(nc_js.ctx));
     if (needs_hook) nc_js.run.needs_end_hook = JS_IsException(nc_call_hook(NC_HOOK_END_RUN, 0, NULL));
     nc_loop_discard();
+    if (!last_run_reached_end) nc_js_forget_uninitialized(nc_js.ctx);
 }
 
-int nc_run_script(void) {
+static bool seed_random(void) {
     static bool is_seeded;
     uint64_t seed = 0;
     if (!is_seeded && nc_sys(NC_SYS_RANDOM, nc_bytes(&seed, sizeof seed)) == sizeof seed) {
         nc_js_seed_random(nc_js.ctx, seed);
         is_seeded = true;
     }
-    if (run_count++) forget_last_run();
-    if (!is_seeded || nc_js.run.halted) return 1;
-    outcome result = run();
-    if ((JS_IsException(result.value) || !report_value(result)) && !nc_js.run.halted) report_error();
+    return is_seeded;
+}
+
+static bool tell_listeners(const char *event) {
+    return !nc_js.run.has_listeners || nc_js.run.halted ||
+           !JS_IsException(nc_call_library("lifecycle", event, 0, NULL));
+}
+
+/* Returns the exit code. Unless `ok`, there is an exception. */
+static int finish(bool ok) {
+    ok = ok && tell_listeners("beforeExit") && (!nc_js.run.has_listeners || nc_loop_run(JS_UNDEFINED, false));
+    if (!ok && !nc_js.run.halted) report_error();
+    if (!tell_listeners("exit") && !nc_js.run.halted) report_error();
     return nc_js.run.exit_code;
+}
+
+int nc_run_script(void) {
+    if (run_count++) forget_last_run();
+    last_run_reached_end = false;
+    if (!seed_random() || nc_js.run.halted) return 1;
+    outcome result = run(nc_tools_install() ? compile_script() : JS_EXCEPTION);
+    last_run_reached_end = !JS_IsException(result.value) && !result.is_returned;
+    return finish(!JS_IsException(result.value) && report_value(result));
+}
+
+int nc_run_program(void) {
+    JSContext *ctx = nc_js.ctx;
+    if (!seed_random()) return 1;
+    JSValue name = nc_tools_install() ? nc_call_library("command", "readArguments", 0, NULL) : JS_EXCEPTION;
+    if (JS_IsException(name)) return finish(false);
+    set_script_name(JS_ValueToAtom(ctx, name));
+    return finish(!JS_IsException(run(nc_call_library("command", "compile", 0, NULL)).value));
 }

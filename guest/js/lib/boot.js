@@ -6,30 +6,36 @@ const { defineProperty, setPrototypeOf } = Object;
 const global = globalThis;
 const modules = { __proto__: null };
 
+// A module is kept only once it is whole, since a run can be stopped anywhere. So two cannot need each other to load.
 function load(name) {
-  if (name in modules) return modules[name].exports;
+  if (name in modules) return modules[name];
   const body = native.load(name);
   if (!body) throw new Error(`no built-in module "${name}"`);
-  const module = (modules[name] = { exports: {} });
+  const module = { exports: {} };
   body(module, module.exports, load, native);
-  return module.exports;
+  return (modules[name] = module.exports);
 }
+native.setHook(native.LOAD, load);
 
 function define(object, name, value, enumerable = false) {
   defineProperty(object, name, { __proto__: null, value, writable: true, configurable: true, enumerable });
   return value;
 }
 
-// The globals `names` come from the module's exports, when a script first asks for one.
-function defineLazily(moduleName, names) {
-  for (const name of names) {
-    defineProperty(global, name, {
-      get: () => define(global, name, load(moduleName)[name]),
-      set: (value) => void define(global, name, value),
+// Each of the names gets its value when a script first asks. `find` takes the name.
+function defineLazily(object, names, find, enumerable = false) {
+  for (const name of names.split(' ')) {
+    defineProperty(object, name, {
+      __proto__: null,
+      get: () => define(object, name, find(name), enumerable),
+      set: (value) => void define(object, name, value, enumerable),
       configurable: true,
+      enumerable,
     });
   }
 }
+native.define = define;
+native.defineLazily = defineLazily;
 
 // ---- What must not outlive a run
 
@@ -39,23 +45,41 @@ native.setHook(native.END_RUN, () => {
 });
 // `forget` is called after each run in which native.needEndRun() was.
 native.onEndRun = (forget) => void (endOfRun[endOfRun.length] = forget);
+// Returns a function that gives what `make` made, and calls it again in each run.
+native.perRun = (make) => {
+  let value;
+  native.onEndRun(() => (value = undefined));
+  return () => value ?? (native.needEndRun(), (value = make()));
+};
 
 // ---- console
 
 function isPlain(values) {
   for (let i = 0; i < values.length; i++) {
     const value = values[i];
-    if (typeof value === 'string' ? i === 0 && values.length > 1 && value.includes('%') : typeof value !== 'number' || value === 0) {
+    if (typeof value === 'string') {
+      if (i === 0 && values.length > 1 && value.includes('%')) return false;
+    } else if (typeof value === 'number' ? 1 / value === -Infinity : typeof value !== 'boolean' && value != null) {
       return false;
     }
   }
   return true;
 }
 
+// lib/output.js takes this over once a line may need indenting, or may have to go through process.stdout.
+native.printLine = native.print;
 const printer = (fd) => (...values) =>
-  isPlain(values) ? native.print(fd, ...values) : native.print(fd, load('inspect').format(...values));
+  isPlain(values) ? native.printLine(fd, ...values) : native.printLine(fd, load('inspect').format(undefined, values));
 
-define(global, 'console', { log: printer(1), info: printer(1), debug: printer(1), warn: printer(2), error: printer(2) });
+const console = define(global, 'console', {});
+for (const name of ['log', 'info', 'debug']) console[name] = printer(1);
+for (const name of ['warn', 'error']) console[name] = printer(2);
+defineLazily(
+  console,
+  'assert clear count countReset dir dirxml group groupCollapsed groupEnd table time timeEnd timeLog trace Console',
+  (name) => load('console')[name],
+  true,
+);
 
 // ---- Tools
 
@@ -96,12 +120,15 @@ const isMapCall = (more) => more.length === 2 && typeof more[0] === 'number' && 
 const tools = define(global, 'tools', setPrototypeOf({ [NAME]: '' }, anyName));
 const known = { __proto__: null };
 
+// As in `node -e`. They are only a convenience, so they give way to a tool of the same name.
+const MODULE_GLOBALS = 'assert child_process events os path querystring readline stream url util zlib';
+
 function install(name) {
   if (name in known) return known[name];
   const dot = name.lastIndexOf('.');
   const key = name.slice(dot + 1);
   const tool = (known[name] = define(dot < 0 ? tools : install(name.slice(0, dot)), key, newTool(name), true));
-  if (dot < 0 && !(key in global)) define(global, key, tool);
+  if (dot < 0 && (!(key in global) || ` ${MODULE_GLOBALS} `.includes(` ${key} `))) define(global, key, tool);
   return tool;
 }
 
@@ -111,6 +138,27 @@ native.setHook(native.INSTALL_TOOLS, (names) => {
 
 // ---- The rest
 
-native.setHook(native.DESCRIBE, (thrown, stack, script) => load('uncaught').describe(thrown, stack, script));
-defineLazily('catalog', ['listTools', 'getToolInfo']);
-defineLazily('timers', ['setTimeout', 'setInterval', 'setImmediate', 'clearTimeout', 'clearInterval', 'clearImmediate']);
+const from = (moduleName) => (name) => load(moduleName)[name];
+const own = (folder) => (name) => load(folder + name);
+
+define(global, 'global', global);
+defineLazily(global, 'listTools getToolInfo', from('catalog'));
+defineLazily(global, 'setTimeout setInterval setImmediate clearTimeout clearInterval clearImmediate', from('node/timers'));
+defineLazily(global, 'require', from('require'));
+defineLazily(global, 'shell', from('shell'));
+defineLazily(global, 'fs', () => load('fs/global'));
+defineLazily(global, 'Buffer', from('node/buffer'));
+defineLazily(global, `process ${MODULE_GLOBALS}`, own('node/'));
+defineLazily(global, 'URL URLSearchParams TextEncoder TextDecoder structuredClone performance crypto fetch', own('web/'));
+defineLazily(global, 'AbortController AbortSignal Event EventTarget CustomEvent', from('web/events'));
+defineLazily(global, 'Blob File', from('web/blobs'));
+defineLazily(global, 'ReadableStream WritableStream TransformStream', from('node/stream/web'));
+
+// These belong to the run's own script.
+for (const name of ['module', 'exports', '__filename', '__dirname']) {
+  defineProperty(global, name, {
+    get: () => load('require').scriptGlobal(name),
+    set: (value) => void define(global, name, value),
+    configurable: true,
+  });
+}
