@@ -114,7 +114,7 @@ nacre_status nc_run_start(nc_kernel *kernel, const nc_guest *guest, const nacre_
 
 /* A quota gives ENOSPC, which a script may deal with. It is the cause of a failure that names no other. */
 static bool failed_for_quota(const nc_run *run) {
-    if (!run->hit_quota || !run->exit_code) return false;
+    if (!run->hit_quota || (!run->exit_code && !run->error_kind.len)) return false;
     nacre_str kind = nc_buf_str(&run->error_kind), message = nc_buf_str(&run->error_message);
     return kind.len == 0 || strstr(kind.ptr, "ENOSPC") || strstr(message.ptr, "ENOSPC");
 }

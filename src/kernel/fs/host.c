@@ -20,7 +20,7 @@ int64_t nc_host_error(void) {
         {EMFILE, NC_EMFILE}, {EMLINK, NC_EMLINK},       {ENFILE, NC_EMFILE},   {ENAMETOOLONG, NC_ENAMETOOLONG},
         {ENOENT, NC_ENOENT}, {ENOSPC, NC_ENOSPC},       {ENOTDIR, NC_ENOTDIR}, {EPERM, NC_EPERM},
         {EROFS, NC_EROFS},   {ENOTEMPTY, NC_ENOTEMPTY}, {EXDEV, NC_EXDEV},     {ETXTBSY, NC_EBUSY},
-        {EAGAIN, NC_EBUSY},
+        {EAGAIN, NC_EBUSY},  {EBADF, NC_EBADF},
     };
     for (size_t i = 0; i < NC_COUNT(errors); i++)
         if (errors[i].host == errno) return -errors[i].ours;
@@ -148,7 +148,7 @@ static int64_t open_by_name(nc_fs *fs, nc_origin *origin, int flags) {
 
 /* Merely opening a device or a FIFO has effects. So look first, and then open the very thing that was seen. */
 int64_t nc_host_open_regular(nc_fs *fs, nc_origin *origin, int flags) {
-    struct stat info;
+    struct stat info = {0};
     int64_t pinned = nc_host_pin(&info, fs, origin), fd = -NC_EACCES;
     if (pinned < 0) return pinned;
     flags |= O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
@@ -219,13 +219,13 @@ static int64_t find(nc_node **out, nc_fs *fs, nc_node *directory, const char *na
     return 0;
 }
 
-static int64_t add_entry(nc_listing *out, nc_fs *fs, DIR *stream, const struct dirent *entry) {
+static int64_t add_entry(nc_listing *out, nc_fs *fs, int fd, const struct dirent *entry) {
     nacre_str name = nacre_cstr(entry->d_name);
     if (nc_str_is(name, ".") || nc_str_is(name, "..") || name.len > NC_NAME_MAX) return 0;
     struct stat info = {.st_mode = DTTOIF(entry->d_type)};
     if (entry->d_type == DT_UNKNOWN) {
         nc_meter_spend(fs->meter, NC_STEPS_PER_HOST_CALL);
-        if (fstatat(dirfd(stream), entry->d_name, &info, AT_SYMLINK_NOFOLLOW) != 0) return 0;
+        if (fstatat(fd, entry->d_name, &info, AT_SYMLINK_NOFOLLOW) != 0) return 0;
     }
     return nc_listing_add(fs, out, type_of(info.st_mode), name);
 }
@@ -243,7 +243,7 @@ static int64_t list(nc_listing *out, nc_fs *fs, nc_node *directory) {
         errno = 0;
         const struct dirent *entry = readdir(stream);
         if (!entry && !errno) break;
-        problem = entry ? add_entry(out, fs, stream, entry) : nc_host_error();
+        problem = entry ? add_entry(out, fs, fd, entry) : nc_host_error();
     }
     closedir(stream);
     return problem;

@@ -66,7 +66,7 @@ int64_t nc_listing_peek(nc_item *out, nc_fs *fs, nc_listing *listing, nc_node *d
 }
 
 void nc_listing_pass(nc_listing *listing, nacre_str name) {
-    memcpy(listing->last, name.ptr, name.len);
+    if (name.len) memcpy(listing->last, name.ptr, name.len);
     listing->last_len = name.len;
 }
 
@@ -114,7 +114,7 @@ static int64_t enter(nc_fs *fs, descent *way, nc_node *directory, nacre_str name
 
 static int64_t step(nc_fs *fs, descent *way, const nc_visitor *visitor) {
     level *here = &way->levels[way->depth - 1];
-    nc_item item;
+    nc_item item = {0};
     int64_t found = nc_listing_peek(&item, fs, &here->listing, here->directory);
     if (found <= 0) {
         go_up(fs, way);

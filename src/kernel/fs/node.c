@@ -56,7 +56,7 @@ nc_entry *nc_entry_get(nc_fs *fs, nc_node *directory, nacre_str name) {
     if (entry) return entry;
     entry = nc_alloc(&fs->heap, sizeof *entry + name.len + 1);
     if (!entry) return NULL;
-    memcpy(entry->name, name.ptr, name.len);
+    if (name.len) memcpy(entry->name, name.ptr, name.len);
     entry->branch.key = (nacre_str){entry->name, name.len};
     entry->directory = nc_node_hold(directory);
     nc_tree_insert(&directory->entries, &entry->branch);
