@@ -1,93 +1,74 @@
-#include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
+/* The nacre program: choosing a command. */
+#include "cli/cli.h"
+#include "cli/output.h"
+#include "cli/signals.h"
 
-#include "base/buf.h"
-#include "cli/language.h"
+static const struct {
+    const char *name, *summary;
+    int (*run)(char **words); /* NULL for a name that is reserved */
+} commands[] = {
+    {"tools", "list and describe the tools that are granted", nc_tools_command},
+    {"check", "check a configuration, or ask how it would decide a call", nc_check_command},
+    {"resume"},
+    {"mcp"},
+    {"serve"},
+    {"token"},
+    {"workspace"},
+    {"secret"},
+    {"onboard"},
+    {"agent"},
+    {"gateway"},
+    {"status"},
+    {"cron"},
+    {"scripts"},
+    {"approvals"},
+};
 
-static nacre_error err;
-
-static _Noreturn void die(const char *what, const char *detail) {
-    (void)fprintf(stderr, "nacre: %s%s\n", what, detail);
-    exit(125);
+static int print_help(void) {
+    nc_buf text = nc_buf_make(NULL, SIZE_MAX);
+    nc_buf_adds(&text, "Usage: nacre COMMAND [OPTION...] [ARG...]\n\n"
+                       "Runs a model's code in a sandbox that has only the tools and folders it is given.\n\n"
+                       "Commands:\n");
+    for (size_t i = 0; i < NC_COUNT(nc_languages); i++)
+        nc_buf_addf(&text, "  %-7s run %s\n", nc_languages[i].name, nc_languages[i].title);
+    for (size_t i = 0; i < NC_COUNT(commands) && commands[i].run; i++)
+        nc_buf_addf(&text, "  %-7s %s\n", commands[i].name, commands[i].summary);
+    nc_buf_adds(&text, "\nnacre COMMAND --help lists a command's options, and nacre --version gives the version.\n"
+                       "To begin: nacre js -e '6 * 7'\n");
+    return nc_output_finish(&text, 0);
 }
 
-static void must(nacre_status status) {
-    if (status != NACRE_OK) die(err.message, "");
+static int refuse_unknown(const char *word) {
+    const char *names[NC_COUNT(nc_languages) + NC_COUNT(commands) + 2] = {"--help", "--version"};
+    size_t count = 2;
+    for (size_t i = 0; i < NC_COUNT(nc_languages); i++) names[count++] = nc_languages[i].name;
+    for (size_t i = 0; i < NC_COUNT(commands) && commands[i].run; i++) names[count++] = commands[i].name;
+    const char *likely = nc_closest_name(nacre_cstr(word), names, count);
+    if (likely) return nc_complain("unknown command \"%s\"; did you mean \"%s\"?", word, likely);
+    return nc_complain("unknown command \"%s\"; %ssee nacre --help", word,
+                       word[0] == '-' ? "options go after the command; " : "");
 }
 
-static void put(int fd, nacre_str data) {
-    for (ssize_t done; data.len; data = nc_str_from(data, (size_t)done))
-        if ((done = write(fd, data.ptr, data.len)) < 0) die("cannot write: ", strerror(errno));
-}
-
-static nacre_str read_script(const char *path) {
-    static char block[1 << 16];
-    nc_buf code = nc_buf_make(NULL, SIZE_MAX);
-    int fd = strcmp(path, "-") ? open(path, O_RDONLY) : 0;
-    if (fd < 0) die("cannot open ", path);
-    for (ssize_t got; (got = read(fd, block, sizeof block)) > 0;) nc_buf_add(&code, (nacre_str){block, (size_t)got});
-    return nc_buf_str(&code);
-}
-
-static void apply(nacre_sandbox *sandbox, const char *option, const char *value) {
-    nacre_str rest = nacre_cstr(value), name;
-    nc_str_split(&name, &rest, '=');
-    if (!strcmp(option, "--allow"))
-        must(nacre_sandbox_allow(sandbox, nacre_cstr(value), &err));
-    else if (!strcmp(option, "--env") && rest.ptr)
-        must(nacre_sandbox_set_env(sandbox, name, rest, &err));
-    else if (!strcmp(option, "--limit") && rest.ptr)
-        must(nacre_sandbox_set_limit(sandbox, name, nc_str_is(rest, "none") ? NACRE_UNLIMITED : atoll(rest.ptr), &err));
-    else
-        die("bad option ", option);
-}
-
-static nacre_result *drive(nacre_sandbox *sandbox) {
-    static char block[1 << 16];
-    for (const nacre_event *event;;) {
-        must(nacre_run_next(&event, sandbox, NACRE_UNLIMITED, &err));
-        if (event->type == NACRE_EVENT_DONE) return event->result;
-        if (event->type == NACRE_EVENT_OUTPUT) put(event->stream, event->data);
-        if (event->type == NACRE_EVENT_WAIT) nacre_run_wait(sandbox, event->timeout_ns);
-        if (event->type != NACRE_EVENT_INPUT) continue;
-        ssize_t got = read(0, block, sizeof block);
-        must(nacre_run_input(sandbox, (nacre_str){block, got > 0 ? (size_t)got : 0}, &err));
+static int run_command(char **words) {
+    nacre_str name = nacre_cstr(words[0]);
+    if (!words[0]) return nc_complain("a command is needed, as in: nacre js -e '6 * 7'; see nacre --help");
+    for (size_t i = 0; i < NC_COUNT(nc_languages); i++)
+        if (nc_str_is(name, nc_languages[i].name)) return nc_script_command(&nc_languages[i], words + 1);
+    for (size_t i = 0; i < NC_COUNT(commands); i++) {
+        if (!nc_str_is(name, commands[i].name)) continue;
+        if (commands[i].run) return commands[i].run(words + 1);
+        return nc_complain("the command \"%s\" is not in this version of Nacre (" NACRE_VERSION ")", words[0]);
     }
+    if (nc_str_is(name, "--help") || nc_str_is(name, "-h") || nc_str_is(name, "help")) return print_help();
+    if (!nc_str_is(name, "--version")) return refuse_unknown(words[0]);
+    nc_output_line(NACRE_STDOUT, NC_LIT("nacre " NACRE_VERSION "\n"));
+    return 0;
 }
 
 int main(int argc, char **argv) {
-    const nc_language *language = NULL;
-    for (size_t i = 0; argc > 1 && i < NC_COUNT(nc_languages); i++)
-        if (!strcmp(argv[1], nc_languages[i].name)) language = &nc_languages[i];
-    if (!language) die("usage: nacre js [OPTION...] (FILE | -e CODE | -) [ARG...]", "");
-    nacre_sandbox *sandbox;
-    must(nacre_sandbox_new(&sandbox, NULL, &err));
-    nacre_run_options run = {.size = sizeof run, .language = language->id, .output_events = true, .input_events = true};
-    int next = 2;
-    for (; next < argc && !strncmp(argv[next], "--", 2); next++) {
-        if (!strcmp(argv[next], "--json"))
-            run.output_events = false;
-        else if (++next < argc)
-            apply(sandbox, argv[next - 1], argv[next]);
-    }
-    const char *source = next < argc ? argv[next++] : "-";
-    bool is_code = !strcmp(source, language->code_option) && next < argc;
-    run.code = is_code ? nacre_cstr(argv[next++]) : read_script(source);
-    if (source[0] != '-') run.name = nacre_cstr(source);
-    nacre_str *args = nc_alloc(NULL, (size_t)argc * sizeof *args);
-    for (run.args = args; next < argc; next++) args[run.arg_count++] = nacre_cstr(argv[next]);
-    must(nacre_run_start(sandbox, &run, &err));
-    nacre_result *result = drive(sandbox);
-    nacre_bytes json = {0};
-    if (!run.output_events) must(nacre_result_json(&json, result, &err));
-    nacre_str shown = json.len ? (nacre_str){json.ptr, json.len} : nacre_result_shown_value(result);
-    put(1, shown);
-    if (shown.len && shown.ptr[shown.len - 1] != '\n') put(1, NC_LIT("\n"));
-    const nacre_failure *error = nacre_result_error(result);
-    if (error && !json.len && !nacre_result_error_printed(result))
-        (void)fprintf(stderr, "nacre: %s\n", error->message.ptr);
-    return nacre_result_exit_code(result);
+    nc_output_open();
+    nc_signals_install();
+    if (argc == 3 && strcmp(argv[1], "help") == 0)
+        return nc_output_settle(run_command((char *[]){argv[2], "--help", NULL}));
+    return nc_output_settle(run_command(argv + (argc > 0)));
 }

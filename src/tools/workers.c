@@ -106,7 +106,9 @@ void nc_workers_submit(nc_workers *workers, nc_work_fn *work, nacre_call *call) 
     nacre_call_fail(call, NC_LIT("the tool did not begin: the host is out of memory or threads"));
 }
 
-static void close_pool(nc_pool *pool) {
+void nc_workers_stop(nc_workers *workers) {
+    nc_pool *pool = workers->pool;
+    if (!pool || pool->owner != getpid() || pool->closing) return;
     pthread_mutex_lock(&pool->lock);
     pool->closing = true;
     pthread_cond_broadcast(&pool->changed);
@@ -117,8 +119,8 @@ static void close_pool(nc_pool *pool) {
 }
 
 void nc_workers_dispose(nc_workers *workers) {
+    nc_workers_stop(workers);
     nc_pool *pool = workers->pool;
-    if (pool && pool->owner == getpid()) close_pool(pool);
     workers->pool = NULL;
     for (nc_pool *next; pool; pool = next) {
         next = pool->inherited;

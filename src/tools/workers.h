@@ -25,7 +25,9 @@ typedef void nc_work_fn(nc_worker *worker, nacre_call *call);
 
 /* Takes the call. Past NC_WORKERS_MAX at once, calls wait their turn. Any thread. */
 void nc_workers_submit(nc_workers *workers, nc_work_fn *work, nacre_call *call);
-/* Fails the calls that wait, and waits for the threads to end. */
+/* Fails the calls that wait, and waits for the threads to end. Nothing may be submitted after it. */
+void nc_workers_stop(nc_workers *workers);
+/* Stops them, if need be, and frees them. */
 void nc_workers_dispose(nc_workers *workers);
 /* For a signal handler that is about to exit: kills every process group. */
 void nc_workers_kill(nc_workers *workers);

@@ -1,0 +1,13 @@
+/* The program's commands. Each takes the words after its name and returns the exit status. */
+#ifndef NC_CLI_H
+#define NC_CLI_H
+
+#include "cli/language.h"
+
+enum { NC_EXIT_REFUSED = 1, NC_EXIT_LIMIT = 124, NC_EXIT_OWN_ERROR = 125, NC_EXIT_SIGNAL = 128 };
+
+int nc_script_command(const nc_language *language, char **words);
+int nc_tools_command(char **words);
+int nc_check_command(char **words);
+
+#endif

@@ -1,0 +1,142 @@
+#include "cli/options.h"
+
+#include "base/document.h"
+#include "cli/cli.h"
+#include "cli/output.h"
+#include "cli/settings.h"
+#include "cli/signals.h"
+
+typedef enum { CONFIG, SETTING, JSON, HELP, NOT_YET } option_kind;
+
+typedef struct {
+    const char *name, *value_name;
+    option_kind kind;
+    const char *help;
+    nc_setting_fn *apply;
+} option;
+
+struct nc_setting {
+    const option *option;
+    const char *value;
+};
+
+static const option known[] = {
+    {"--config", "FILE", CONFIG, "read tools, grants, limits, env and mounts from FILE"},
+    {"--allow", "PATTERN", SETTING, "grant the tools that match, with no conditions", nc_set_grant},
+    {"--mount", "HOST[:GUEST][:MODE]", SETTING, "show a folder at GUEST (/workspace); MODE: overlay (default), ro, rw",
+     nc_set_mount},
+    {"--limit", "NAME=VALUE", SETTING, "set a limit, such as cpu_ms or memory_mb; none lifts it", nc_set_limit},
+    {"--env", "NAME=VALUE", SETTING, "set a variable for scripts, which inherit none", nc_set_env},
+    {"--json", NULL, JSON, "print the result as JSON, and nothing else"},
+    {"--help", NULL, HELP, "print this help"},
+    {"--audit", "FILE", NOT_YET},
+    {"--workspace", "URL", NOT_YET},
+    {"--suspend", "FILE", NOT_YET},
+};
+
+static int print_help(const nc_usage *usage) {
+    enum { NAME_COLUMNS = 28 };
+    nc_buf text = nc_buf_make(NULL, SIZE_MAX);
+    nc_buf_addf(&text, "%s\nOptions:\n", usage->help);
+    for (const option *row = known; row < known + NC_COUNT(known); row++)
+        if (row->help)
+            nc_buf_addf(&text, "  %s %-*s %s\n", row->name, NAME_COLUMNS - (int)strlen(row->name),
+                        row->value_name ? row->value_name : "", row->help);
+    return nc_output_finish(&text, 0);
+}
+
+static int refuse_unknown(const nc_usage *usage, nacre_str name) {
+    const char *names[NC_COUNT(known)];
+    for (size_t i = 0; i < NC_COUNT(known); i++) names[i] = known[i].name;
+    const char *likely = name.len > 2 ? nc_closest_name(name, names, NC_COUNT(names)) : NULL;
+    for (size_t i = 0; i < NC_COUNT(nc_languages); i++)
+        if (nc_str_is(name, nc_languages[i].code_option)) likely = usage->code_option;
+    if (likely) return nc_complain("unknown option \"%.*s\"; did you mean \"%s\"?", NC_FMT(name), likely);
+    return nc_complain("unknown option \"%.*s\"; see nacre %s --help", NC_FMT(name), usage->command);
+}
+
+static int take(nc_options *options, const option *row, const char *value) {
+    switch (row->kind) {
+    case CONFIG:
+        if (options->config) return nc_complain("--config is given twice; put it all in one file");
+        options->config = value;
+        break;
+    case SETTING: options->settings[options->setting_count++] = (struct nc_setting){row, value}; break;
+    case JSON: options->json = true; break;
+    case HELP: options->help = true; break;
+    case NOT_YET: return nc_complain("%s is not in this version of Nacre (" NACRE_VERSION ")", row->name);
+    }
+    return 0;
+}
+
+/* Reads "--name", "--name=value" or "--name value", and moves past it. */
+static int read_option(nc_options *options, const nc_usage *usage, char ***words) {
+    nacre_str value = nacre_cstr(*(*words)++), name;
+    nc_str_split(&name, &value, '=');
+    if (nc_str_is(name, "-h")) name = NC_LIT("--help");
+    const option *row = known;
+    while (row < known + NC_COUNT(known) && !nc_str_is(name, row->name)) row++;
+    if (row == known + NC_COUNT(known)) return refuse_unknown(usage, name);
+    if (!row->value_name && value.ptr) return nc_complain("%s takes no value", row->name);
+    if (!row->value_name || value.ptr || row->kind == NOT_YET) return take(options, row, value.ptr);
+    return **words ? take(options, row, *(*words)++) : nc_complain("%s needs a value: %s", row->name, row->value_name);
+}
+
+/* A script's arguments follow it, so there the first operand ends the options. Elsewhere they may be mixed. */
+static int read_words(nc_options *options, const nc_usage *usage, char **words) {
+    char **operand = options->operands = words;
+    int status = 0;
+    while (*words && status == 0 && !options->help) {
+        options->has_code = usage->code_option && strcmp(*words, usage->code_option) == 0;
+        if (options->has_code || strcmp(*words, "--") == 0) {
+            words++;
+            break;
+        }
+        if ((*words)[0] == '-' && (*words)[1])
+            status = read_option(options, usage, &words);
+        else if (usage->code_option)
+            break;
+        else
+            *operand++ = *words++;
+    }
+    while (*words) *operand++ = *words++;
+    *operand = NULL;
+    if (options->has_code && !options->operands[0]) return nc_complain("%s needs a value: CODE", usage->code_option);
+    return status;
+}
+
+static int make_sandbox(nc_options *options) {
+    nacre_error err;
+    nacre_host_options from = {.size = sizeof from, .config_file = nacre_cstr(options->config)};
+    if (nacre_host_new(&options->host, &from, &err) || nacre_host_sandbox_new(&options->sandbox, options->host, &err))
+        return nc_complain("%s", err.message);
+    nc_signals_guard(options->host);
+    for (size_t i = 0; i < options->setting_count; i++) {
+        const struct nc_setting *setting = &options->settings[i];
+        if (setting->option->apply(options->sandbox, setting->value, &err) != NACRE_OK)
+            return nc_complain("%s %.*s: %s", setting->option->name, NC_FMT(nacre_cstr(setting->value)), err.message);
+    }
+    return 0;
+}
+
+int nc_options_run(const nc_usage *usage, char **words, int (*command)(const nc_options *options, const void *context),
+                   const void *context) {
+    size_t count = 0;
+    while (words[count]) count++;
+    nc_options options = {.settings = nc_alloc(NULL, (count + 1) * sizeof *options.settings)};
+    int status = options.settings ? read_words(&options, usage, words) : nc_complain("out of memory");
+    if (status == 0 && options.help)
+        status = print_help(usage);
+    else if (status == 0 && (status = make_sandbox(&options)) == 0)
+        status = command(&options, context);
+    nacre_sandbox_free(options.sandbox);
+    nc_signals_free_host(options.host);
+    nc_free(NULL, options.settings);
+    return status;
+}
+
+const char *nc_options_allowed(const nc_options *options, size_t index) {
+    for (size_t i = 0; i < options->setting_count; i++)
+        if (options->settings[i].option->apply == nc_set_grant && index-- == 0) return options->settings[i].value;
+    return NULL;
+}

@@ -1,0 +1,33 @@
+/* The options that the commands share. */
+#ifndef NC_CLI_OPTIONS_H
+#define NC_CLI_OPTIONS_H
+
+#include "base/buf.h"
+#include "nacre_host.h"
+
+typedef struct {
+    const char *command;
+    const char *code_option; /* the option that gives a script, which ends the options; or NULL */
+    const char *help;        /* what --help says before the options */
+} nc_usage;
+
+typedef struct {
+    bool json, help;
+    const char *config;
+    char **operands; /* ends with NULL */
+    bool has_code;   /* the first operand is the value of `code_option` */
+    struct nc_setting *settings;
+    size_t setting_count;
+    nacre_host *host;
+    nacre_sandbox *sandbox;
+} nc_options;
+
+/* Reads the options, makes the sandbox that they describe, calls `command` and frees it all. Handles --help and
+ * every mistake by itself. Returns the exit status. */
+int nc_options_run(const nc_usage *usage, char **words, int (*command)(const nc_options *options, const void *context),
+                   const void *context);
+
+/* Returns the pattern of an --allow, counted from 0, or NULL past the last. */
+const char *nc_options_allowed(const nc_options *options, size_t index);
+
+#endif

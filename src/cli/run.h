@@ -1,0 +1,14 @@
+/* One run, joined to this process's standard streams and signals. */
+#ifndef NC_CLI_RUN_H
+#define NC_CLI_RUN_H
+
+#include "cli/language.h"
+#include "cli/options.h"
+
+/* `script` gives the language, code, name and arguments. Reports the result, and returns the exit status. */
+int nc_run_attached(const nc_options *options, nacre_run_options script, bool is_interactive);
+
+/* Reads commands from the terminal and runs each in the one sandbox. */
+int nc_interact(const nc_options *options, const nc_language *language);
+
+#endif
