@@ -122,14 +122,12 @@ static bool show(nc_scan *scan, nc_span line, bool is_selected) {
     return true;
 }
 
-/* In a binary file a NUL ends a line too, so that lines stay short. */
 static bool inspect(nc_scan *scan, char *at, char *end) {
     nc_grep *grep = (nc_grep *)scan;
-    if (!(at = memchr(at, 0, end - at))) return true;
+    if (!(at = nc_find_nul(at, end))) return true;
     grep->is_binary = true;
     if (grep->binary_files == NC_GREP_WITHOUT_MATCH) return scan->selected = 0, false;
-    for (; at < end; at++)
-        if (!*at) *at = '\n';
+    nc_end_lines_at_nul(at, end);
     return true;
 }
 

@@ -92,9 +92,9 @@ static bool scan_lines(nc_scan *scan, const char *at, const char *end) {
 
 /* Scans until the end of the input, and returns whether it got there. */
 static bool scan_stream(nc_scan *scan, nc_reader *in) {
-    for (size_t scanned = 0;;) {
-        size_t had = in->end - in->at, numbered = scan->numbered - in->at;
-        bool has_more = nc_reader_fill(in);
+    for (size_t scanned = 0, had = 0;; had = in->end - in->at) {
+        size_t numbered = scan->numbered - in->at;
+        bool has_more = in->at + had < in->end || nc_reader_fill(in);
         scan->numbered = in->at + numbered;
         if (!has_more) {
             bool is_open = in->end > in->at && in->end[-1] != scan->delimiter;
@@ -127,6 +127,27 @@ void nc_scan_input(nc_scan *scan, nc_reader *in) {
     used = is_all_used ? (size_t)(in->end - in->at) : NC_MIN(used, (size_t)(in->end - in->at));
     scan->passed += used;
     in->at += used;
+}
+
+static inline uint64_t zero_bytes(const char *at) {
+    uint64_t word;
+    memcpy(&word, at, sizeof word);
+    return (word - 0x0101010101010101) & ~word;
+}
+
+char *nc_find_nul(char *at, char *end) {
+    for (; end - at >= 64; at += 64) {
+        uint64_t zeros = 0;
+#pragma clang loop unroll(full)
+        for (int i = 0; i < 64; i += 8) zeros |= zero_bytes(at + i);
+        if (zeros & 0x8080808080808080) break;
+    }
+    return memchr(at, 0, end - at);
+}
+
+void nc_end_lines_at_nul(char *at, const char *end) {
+    for (; at < end; at++)
+        if (!*at) *at = '\n';
 }
 
 size_t nc_step_past(nc_span text, size_t offset) {

@@ -39,6 +39,11 @@ static inline uint64_t nc_scan_offset(const nc_scan *scan, const char *at) {
     return scan->passed + (at - scan->in->at);
 }
 
+/* A NUL marks a file as binary. Returns NULL if there is none. */
+char *nc_find_nul(char *at, char *end);
+/* Turns each NUL into a newline, so that a binary file's lines stay short. */
+void nc_end_lines_at_nul(char *at, const char *end);
+
 /* The offset that follows an empty match at `offset`. */
 size_t nc_step_past(nc_span text, size_t offset);
 /* NC_REGEX_BYTES if the environment names the C locale, and otherwise 0. */
