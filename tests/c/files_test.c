@@ -193,3 +193,50 @@ TEST(each_allocation_can_fail) {
         }
     }
 }
+
+TEST(a_rename_that_is_stopped_changes_nothing) {
+    files box = files_open(NULL);
+    char name[16];
+    for (int i = 0; i < 1000; i++) {
+        (void)snprintf(name, sizeof name, "d/%d", i);
+        CHECK_OK(put(&box, name, NC_LIT("given")));
+    }
+    int64_t used = box.kernel->fs->used.bytes;
+    box.kernel->limits[NC_LIMIT_STEPS] = 50000;
+    CHECK_INT(SYS(&box, rename, arg_text("d"), arg_text("e")), -NC_ECANCELED);
+    check_changes(&box, "{\"written\":[],\"removed\":[]}");
+    CHECK_OK(put(&box, "d/0", NC_LIT("again")));
+    CHECK_INT(box.kernel->fs->used.bytes, used);
+    files_close(&box);
+}
+
+TEST(each_command_has_an_executable_entry) {
+    static const nc_guest guest = {.commands = "two one "}, *const programs[] = {&guest, NULL};
+    files box = files_open(NULL);
+    box.kernel->programs = programs;
+    nc_stat stat = {0};
+    CHECK_STR(files_names(&box, "/bin"), "one two ");
+    CHECK_INT(SYS(&box, stat, arg_text("/bin/one"), arg_number(0), arg_out(&stat, sizeof stat)), 0);
+    CHECK_INT(stat.mode, 0755);
+    files_close(&box);
+}
+
+TEST(times_can_be_set_and_a_write_moves_them) {
+    char host[256];
+    scratch_make(host);
+    scratch_put(host, "f", "text");
+    for (int is_rw = 0; is_rw < 2; is_rw++) {
+        files box = files_open(NULL);
+        files_mount(&box, host, "/workspace", is_rw ? NACRE_MOUNT_RW : NACRE_MOUNT_OVERLAY);
+        nc_stat stat = {0};
+        CHECK_INT(SYS(&box, utimes, arg_text("f"), arg_number(0), arg_number(NC_SECOND), arg_number(NC_SECOND)), 0);
+        CHECK_INT(SYS(&box, utimes, arg_text("f"), arg_number(0), arg_number(NC_TIME_KEEP), arg_number(0)), 0);
+        CHECK_INT(SYS(&box, stat, arg_text("f"), arg_number(0), arg_out(&stat, sizeof stat)), 0);
+        CHECK(stat.atime == NC_SECOND && stat.mtime == 0 && stat.size == 4);
+        CHECK_INT(files_put(&box, "f", "more"), 0);
+        CHECK_INT(SYS(&box, stat, arg_text("f"), arg_number(0), arg_out(&stat, sizeof stat)), 0);
+        CHECK(stat.mtime > NC_SECOND);
+        files_close(&box);
+    }
+    scratch_remove(host);
+}

@@ -6,8 +6,8 @@ enum { MALLOC_OVERHEAD = 32, STEPS_PER_NOTE = 128 };
 
 typedef struct nc_change {
     nc_branch branch;
-    struct nc_change *next_pending;
-    bool existed; /* before any script touched it */
+    struct nc_change *next; /* of the pending or the void ones */
+    bool existed;           /* before any script touched it */
     bool exists, will_exist;
     bool is_settled, is_pending;
     char path[];
@@ -41,7 +41,7 @@ static int64_t note(nc_fs *fs, nacre_str path, bool existed, bool will_exist) {
     change->will_exist = will_exist;
     if (change->is_pending) return 0;
     change->is_pending = true;
-    change->next_pending = fs->pending;
+    change->next = fs->pending;
     fs->pending = change;
     return 0;
 }
@@ -98,21 +98,33 @@ int64_t nc_change_note_move(nc_fs *fs, const nc_place *from, const nc_place *to)
 
 void nc_changes_settle(nc_fs *fs, bool happened) {
     for (nc_change *change; (change = fs->pending) != NULL;) {
-        fs->pending = change->next_pending;
+        fs->pending = change->next;
         change->is_pending = false;
         if (happened) {
             change->exists = change->will_exist;
             change->is_settled = fs->meter && (change->existed || change->exists);
         }
         if (change->is_settled) continue;
+        change->next = fs->void_changes;
+        fs->void_changes = change;
+    }
+    nc_changes_sweep(fs);
+}
+
+bool nc_changes_sweep(nc_fs *fs) {
+    for (nc_change *change; (change = fs->void_changes) != NULL;) {
+        if (!nc_meter_spend(fs->meter, STEPS_PER_NOTE + change->branch.key.len / 2)) return false;
+        fs->void_changes = change->next;
         nc_tree_remove(&fs->changes, &change->branch);
         nc_fs_refund(fs, cost_of(change->branch.key), 0);
         nc_free(&fs->heap, change);
     }
+    return true;
 }
 
 bool nc_changes_next(const nc_fs *fs, nacre_str *path, bool *exists) {
     const nc_change *change = change_of(nc_tree_after(fs->changes, *path));
+    while (change && !change->is_settled) change = change_of(nc_tree_after(fs->changes, change->branch.key));
     if (!change) return false;
     *path = change->branch.key;
     *exists = change->exists;

@@ -32,7 +32,7 @@ static int64_t begin(nc_fs *fs, nc_process *process, nc_meter *meter) {
     fs->process = process;
     fs->meter = meter;
     fs->refused_by = NC_LIMIT_COUNT;
-    return nc_content_collect(fs) ? 0 : -NC_ECANCELED;
+    return nc_content_collect(fs) && nc_changes_sweep(fs) ? 0 : -NC_ECANCELED;
 }
 
 int64_t nc_fs_begin(nc_fs **out, nc_kernel *kernel, nc_process *process) {

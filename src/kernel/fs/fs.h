@@ -107,7 +107,8 @@ struct nc_fs {
     nc_mount system, memory, *mounts;
     uint64_t last_inode;
     nc_branch *changes, *garbage;
-    nc_usage used, used_on_host; /* the second is part of the first */
+    struct nc_change *void_changes; /* still in the tree, because the meter stopped their removal */
+    nc_usage used, used_on_host;    /* the second is part of the first */
     int64_t most_bytes;
     nc_host_file *host_files;
     bool avoids_openat2, avoids_proc; /* because the system lacks them, or for a test */
@@ -247,6 +248,8 @@ int64_t nc_change_note(nc_fs *fs, const nc_node *directory, nacre_str name, bool
 int64_t nc_change_note_write(nc_fs *fs, nc_node *file);
 int64_t nc_change_note_move(nc_fs *fs, const nc_place *from, const nc_place *to);
 void nc_changes_settle(nc_fs *fs, bool happened);
+/* Returns false if the meter stopped it. No note may be made until it has returned true. */
+bool nc_changes_sweep(nc_fs *fs);
 /* Gives the absolute paths in order: start with an empty one. Returns false after the last. */
 bool nc_changes_next(const nc_fs *fs, nacre_str *path, bool *exists);
 void nc_changes_dispose(nc_fs *fs);
