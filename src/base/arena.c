@@ -2,7 +2,7 @@
 
 /* Under a sanitizer each object gets a block of its own, so that overruns show. */
 #ifdef __SANITIZE_ADDRESS__
-enum { SMALLEST_BLOCK = 0, LARGEST_BLOCK = 0 };
+enum { SMALLEST_BLOCK = 0, LARGEST_BLOCK = 1 };
 #else
 enum { SMALLEST_BLOCK = 960, LARGEST_BLOCK = 1 << 18 };
 #endif
