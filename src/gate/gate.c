@@ -1,136 +1,137 @@
-#include "gate/gate.h"
+/* The decision: parse, fill in defaults, check the schema, find a grant, and only then charge. */
+#include "gate/catalog.h"
+#include "gate/schema.h"
+#include "gate/value.h"
 
-#include "base/utf8.h"
-
-typedef struct {
-    nacre_str pattern;
-    int64_t calls_left;
-} grant;
-
-struct nc_gate {
-    nc_arena arena;
-    nc_tool **tools; /* in name order */
-    grant *grants;
-    size_t tool_count, tool_capacity, grant_count, grant_capacity;
+enum {
+    SUGGESTION_BATCH = 32,
+    LONGEST_MISSPELLING = 48,
+    /* A caller with no meter still gets an answer, after some tenths of a second. */
+    UNMETERED_STEPS = 100000000
 };
 
-nc_gate *nc_gate_new(void) { return nc_alloc(NULL, sizeof(nc_gate)); }
-
-void nc_gate_free(nc_gate *gate) {
-    if (!gate) return;
-    nc_arena_dispose(&gate->arena);
-    nc_free(NULL, gate->tools);
-    nc_free(NULL, gate->grants);
-    nc_free(NULL, gate);
+/* Only granted tools are candidates, so the text says nothing about the others. */
+static const char *suggest(nc_gate *gate, nacre_str name, nc_work *work) {
+    const char *best = NULL;
+    size_t cursor = 0, count;
+    if (name.len > LONGEST_MISSPELLING) return NULL;
+    do {
+        const char *names[SUGGESTION_BATCH];
+        size_t steps = 0;
+        count = 0;
+        if (best) names[count++] = best;
+        for (const nc_tool *tool; count < SUGGESTION_BATCH && (tool = nc_gate_next_granted(gate, &cursor)) != NULL;) {
+            names[count++] = tool->name.ptr;
+            steps += (1 + name.len) * tool->name.len;
+        }
+        if (!nc_work_spend(work, steps)) return NULL;
+        best = nc_closest_name(name, names, count);
+    } while (count == SUGGESTION_BATCH);
+    return best;
 }
 
-static nacre_status add_grant(nc_gate *gate, nacre_str pattern, int64_t calls, nacre_error *err) {
-    if (nc_str_has(pattern, '*') && !nc_str_is(pattern, "**"))
-        return nc_fail(err, NACRE_ECONFIG, "the only pattern so far is **");
-    pattern = nc_arena_copy(&gate->arena, pattern);
-    if (!pattern.ptr || !nc_reserve(NULL, &gate->grants, &gate->grant_capacity, gate->grant_count + 1, sizeof(grant)))
-        return nc_out_of_memory(err);
-    gate->grants[gate->grant_count++] = (grant){pattern, calls};
-    return NACRE_OK;
+static nc_tool_code refuse_unknown(nc_buf *why, nc_gate *gate, nacre_str name, nc_work *work) {
+    const char *likely = suggest(gate, name, work);
+    nc_buf_adds(why, "there is no tool ");
+    nc_text_show(why, name);
+    if (likely) nc_buf_addf(why, "; did you mean \"%s\"?", likely);
+    return NC_TOOL_UNKNOWN;
 }
 
-nacre_status nc_gate_allow(nc_gate *gate, nacre_str pattern, nacre_error *err) {
-    return add_grant(gate, pattern, NACRE_UNLIMITED, err);
+static bool parse_arguments(nc_json *args, nacre_str text, nc_buf *why, nc_work *work) {
+    nc_json_reader reader = {.arena = work->arena, .meter = work->meter};
+    nacre_status status = nc_json_parse(args, &reader, text);
+    if (status == NACRE_EINVAL)
+        nc_buf_addf(why, "the arguments are not valid JSON: %s (at byte %zu)", reader.problem, reader.problem_offset);
+    else if (status != NACRE_OK)
+        nc_work_halt(work, status == NACRE_ELIMIT ? NC_HALT_METER : NC_HALT_MEMORY);
+    else if (args->type != NC_JSON_OBJECT)
+        nc_buf_addf(why, "the arguments must be one object, not %s", nc_json_type_name(args->type));
+    else
+        return nc_value_normalize(args, NULL, why, work);
+    return false;
 }
 
-nacre_status nc_gate_load(nc_gate *gate, const nc_document *policy, const nc_json *grants, nacre_error *err) {
-    static const char *const keys[] = {"tool", "max_calls"};
-    nacre_status status = nc_document_expect(policy, grants, NC_JSON_ARRAY, err);
-    for (uint32_t i = 0; status == NACRE_OK && i < grants->array.count; i++) {
-        const nc_json *item = &grants->array.items[i], *tool = nc_json_get(item, "tool"),
-                      *most = nc_json_get(item, "max_calls");
-        int64_t calls = NACRE_UNLIMITED;
-        status = nc_document_keys(policy, item, keys, NC_COUNT(keys), err);
-        if (status == NACRE_OK && !tool) status = nc_document_fail(policy, item, err, "a grant needs a \"tool\"");
-        if (status == NACRE_OK) status = nc_document_expect(policy, tool, NC_JSON_STRING, err);
-        if (status == NACRE_OK && most) status = nc_document_count(&calls, policy, most, err);
-        if (status == NACRE_OK) status = add_grant(gate, tool->text, calls, err);
+static bool read_arguments(nc_json *args, const nc_schema *schema, nacre_str text, nc_buf *why, nc_work *work) {
+    if (!parse_arguments(args, text, why, work)) return false;
+    if (!schema) return true;
+    bool filled = nc_schema_fill_defaults(schema, args, work);
+    if (nc_schema_check(schema, args, why, work)) return true;
+    /* Defaults that are sound one by one may clash with what was given, as under oneOf. That is not the caller's fault.
+     */
+    return filled && !work->halt && parse_arguments(args, text, why, work) && nc_schema_check(schema, args, NULL, work);
+}
+
+/* Waiting cures a rate, and smaller amounts a budget; otherwise the fewer conditions missed, the closer. */
+static size_t distance(const nc_grant *grant, nc_tool_code code, const nc_json *args, nc_work *work) {
+    if (code != NC_TOOL_DENIED) return code == NC_TOOL_BUDGET;
+    return 2 + nc_where_count_misses(&grant->where, args, work);
+}
+
+/* Returns the first grant that allows the call, or else the one that came closest. */
+static nc_grant *choose_grant(const nc_entry *entry, const nc_json *args, int64_t now, nc_work *work) {
+    nc_grant *closest = entry->first->grant;
+    size_t least = SIZE_MAX;
+    for (const nc_grant_link *link = entry->first; entry->first->next && link && !work->halt; link = link->next) {
+        nc_tool_code code = nc_grant_judge(link->grant, args, now, NULL, work);
+        if (code == NC_TOOL_OK) return link->grant;
+        size_t how_far = distance(link->grant, code, args, work);
+        if (how_far < least) closest = link->grant;
+        least = NC_MIN(least, how_far);
     }
-    return status;
+    return closest;
 }
 
-nacre_status nc_gate_add_tool(nc_gate *gate, const nacre_tool *tool, nacre_error *err) {
-    if (tool->input_schema.len) return nc_fail(err, NACRE_ECONFIG, "schemas are not checked yet");
-    nc_tool *copy = nc_arena_alloc(&gate->arena, 1, sizeof *copy);
-    if (!copy || !nc_reserve(NULL, &gate->tools, &gate->tool_capacity, gate->tool_count + 1, sizeof copy))
-        return nc_out_of_memory(err);
-    *copy = (nc_tool){nc_arena_copy(&gate->arena, tool->name), nc_arena_copy(&gate->arena, tool->description),
-                      tool->handler, tool->user};
-    if (!copy->name.ptr || !copy->description.ptr) return nc_out_of_memory(err);
-    size_t at = gate->tool_count++;
-    for (; at > 0 && nc_str_cmp(gate->tools[at - 1]->name, copy->name) > 0; at--) gate->tools[at] = gate->tools[at - 1];
-    gate->tools[at] = copy;
-    return NACRE_OK;
+static void admit(nc_buf *text, nc_grant *grant, const nc_json *args, const nc_request *request, nc_work *work) {
+    nc_buf_truncate(text, 0);
+    nc_json_write(text, args, work->meter);
+    if (text->status == NACRE_ELIMIT) nc_work_halt(work, NC_HALT_METER);
+    if (work->halt || text->status != NACRE_OK || !request->charge) return;
+    if (nc_grant_prepare(grant))
+        nc_grant_charge(grant, args, request->now);
+    else
+        nc_work_halt(work, NC_HALT_MEMORY);
 }
 
-static bool names(const grant *rule, const nc_tool *tool) {
-    return nc_str_is(rule->pattern, "**") || nc_str_eq(rule->pattern, tool->name);
+static nc_tool_code decide(nc_decision *out, const nc_entry *entry, const nc_request *request, nc_work *work) {
+    nc_json args;
+    nc_buf_add(&out->text, entry->tool.name);
+    nc_buf_add(&out->text, NC_LIT(": "));
+    size_t prefix = out->text.len;
+    if (!read_arguments(&args, entry->tool.input, request->args, &out->text, work)) return NC_TOOL_INVALID_ARGUMENTS;
+    nc_buf_truncate(&out->text, prefix);
+    nc_grant *grant = choose_grant(entry, &args, request->now, work);
+    nc_tool_code code = nc_grant_judge(grant, &args, request->now, &out->text, work);
+    out->grant = grant->index;
+    if (code == NC_TOOL_OK) admit(&out->text, grant, &args, request, work);
+    return code;
 }
 
-const nc_tool *nc_gate_next_granted(nc_gate *gate, size_t *cursor) {
-    while (*cursor < gate->tool_count) {
-        const nc_tool *tool = gate->tools[(*cursor)++];
-        for (size_t i = 0; i < gate->grant_count; i++)
-            if (names(&gate->grants[i], tool)) return tool;
-    }
-    return NULL;
+static bool never_refill(nc_meter *meter) {
+    (void)meter;
+    return false;
 }
 
-const nc_tool *nc_gate_find_granted(nc_gate *gate, nacre_str name) {
-    size_t cursor = 0;
-    const nc_tool *tool;
-    while ((tool = nc_gate_next_granted(gate, &cursor)) != NULL && !nc_str_eq(tool->name, name)) continue;
-    return tool;
-}
-
-void nc_tool_write_declaration(nc_buf *out, const nc_tool *tool) {
-    nc_buf_addf(out, "declare function %s(args?: object): Promise<unknown>;", tool->name.ptr);
-}
-
-void nc_tool_write_json(nc_buf *out, const nc_tool *tool) {
-    nc_buf_adds(out, "{\"name\":");
-    nc_json_write_string(out, tool->name);
-    nc_buf_adds(out, ",\"description\":");
-    nc_json_write_string(out, tool->description);
-    nc_buf_adds(out, "}");
-}
-
-static nacre_status refuse(nc_decision *out, nc_tool_code code, const char *why) {
-    out->code = code;
-    nc_buf_adds(&out->text, why);
+/* Replaces whatever a halted check concluded. */
+static nacre_status void_decision(nc_decision *out, nc_halt halt, bool has_meter) {
+    out->code = NC_TOOL_INVALID_ARGUMENTS;
+    out->grant = -1;
+    nc_buf_dispose(&out->text);
+    if (halt == NC_HALT_MEMORY) return NACRE_ENOMEM;
+    if (halt == NC_HALT_METER && has_meter) return NACRE_ELIMIT;
+    nc_buf_adds(&out->text, halt == NC_HALT_DEPTH ? "the arguments and their schema nest too deeply to be checked"
+                                                  : "the arguments take too long to check");
     return out->text.status;
 }
 
-static nacre_status decide(nc_decision *out, nc_gate *gate, const nc_request *request, nc_arena *scratch) {
-    if (!out->tool) return refuse(out, NC_TOOL_UNKNOWN, "there is no such tool");
-    nc_json args;
-    nc_json_reader reader = {.arena = scratch, .meter = request->meter};
-    nacre_status status = nc_json_parse(&args, &reader, request->args);
-    if (status != NACRE_OK)
-        return status == NACRE_EINVAL ? refuse(out, NC_TOOL_INVALID_ARGUMENTS, reader.problem) : status;
-    if (args.type != NC_JSON_OBJECT) return refuse(out, NC_TOOL_INVALID_ARGUMENTS, "the arguments must be one object");
-    for (size_t i = 0; i < gate->grant_count; i++) {
-        if (!names(&gate->grants[i], out->tool) || gate->grants[i].calls_left == 0) continue;
-        nc_json_write(&out->text, &args, request->meter);
-        if (out->text.status != NACRE_OK) return out->text.status;
-        gate->grants[i].calls_left -= request->charge;
-        out->grant = (int64_t)i;
-        out->code = NC_TOOL_OK;
-        return NACRE_OK;
-    }
-    return refuse(out, NC_TOOL_BUDGET, "max_calls is used up");
-}
-
 nacre_status nc_gate_decide(nc_decision *out, nc_gate *gate, const nc_request *request) {
-    *out = (nc_decision){NC_TOOL_DENIED, nc_gate_find_granted(gate, request->tool), -1,
-                         nc_buf_make(request->heap, SIZE_MAX)};
+    const nc_entry *entry = nc_catalog_find(gate, request->tool);
+    *out = (nc_decision){NC_TOOL_DENIED, entry ? &entry->tool : NULL, -1, nc_buf_make(request->heap, SIZE_MAX)};
     nc_arena scratch = nc_arena_make(request->heap);
-    nacre_status status = decide(out, gate, request, &scratch);
+    nc_meter allowance = {UNMETERED_STEPS, never_refill};
+    nc_work work = {&scratch, request->meter ? request->meter : &allowance};
+    out->code = entry ? decide(out, entry, request, &work) : refuse_unknown(&out->text, gate, request->tool, &work);
     nc_arena_dispose(&scratch);
-    return status;
+    if (out->text.status != NACRE_OK) nc_work_halt(&work, NC_HALT_MEMORY);
+    return work.halt ? void_decision(out, work.halt, request->meter != NULL) : NACRE_OK;
 }

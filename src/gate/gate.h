@@ -3,9 +3,8 @@
 #define NC_GATE_H
 
 #include "base/document.h"
+#include "gate/names.h"
 #include "kernel/abi.h"
-
-enum { NC_TOOL_NAME_MAX = 256 };
 
 typedef struct nc_gate nc_gate;
 
@@ -13,6 +12,7 @@ typedef struct {
     nacre_str name, description; /* each followed by a NUL */
     nacre_tool_fn handler;
     void *user;
+    const struct nc_schema *input, *output; /* NULL if not given */
 } nc_tool;
 
 nc_gate *nc_gate_new(void);
@@ -42,7 +42,7 @@ typedef struct {
 typedef struct {
     nc_tool_code code;
     const nc_tool *tool; /* if it is granted */
-    int64_t grant;       /* the index of the deciding grant, or -1 */
+    int64_t grant;       /* the index of the grant that allows the call or else came closest, or -1 */
     nc_buf text;         /* the arguments as checked, or else why the call is refused */
 } nc_decision;
 

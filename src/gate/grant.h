@@ -1,0 +1,47 @@
+/* One grant: its condition and its budgets. Judging changes nothing and charging cannot fail, so a call can be charged
+ * to several grants or to none. */
+#ifndef NC_GATE_GRANT_H
+#define NC_GATE_GRANT_H
+
+#include "gate/number.h"
+#include "gate/where.h"
+#include "kernel/abi.h"
+
+typedef struct {
+    nc_path path;
+    const nc_json *cap;
+    nc_balance left;
+} nc_total;
+
+/* The times of the latest `most` calls. The list grows to that size and is then a ring. */
+typedef struct {
+    nacre_str text; /* empty if there is no rate */
+    int64_t period, *times;
+    size_t most, count, capacity, oldest;
+} nc_rate;
+
+typedef struct nc_grant {
+    nacre_str pattern;
+    int64_t index;
+    nc_where where;
+    int64_t max_calls, calls;
+    nc_total *totals;
+    size_t total_count;
+    nc_rate rate;
+    struct nc_grant *next, *next_wild; /* the gate's lists */
+} nc_grant;
+
+static inline nc_grant nc_grant_make(nacre_str pattern) {
+    return (nc_grant){.pattern = pattern, .where.kind = NC_WHERE_ALL, .max_calls = NACRE_UNLIMITED};
+}
+nacre_status nc_grant_load(nc_grant *out, const nc_loader *loader, const nc_json *definition);
+void nc_grant_dispose(nc_grant *grant);
+
+/* Gives NC_TOOL_OK, _DENIED, _BUDGET or _RATE. Appends the reason for a refusal to `why`, unless that is NULL. */
+nc_tool_code nc_grant_judge(const nc_grant *grant, const nc_json *args, int64_t now, nc_buf *why, nc_work *work);
+/* Makes the room that a charge needs. */
+bool nc_grant_prepare(nc_grant *grant);
+/* For a prepared grant that has just allowed these arguments. */
+void nc_grant_charge(nc_grant *grant, const nc_json *args, int64_t now);
+
+#endif
