@@ -1,0 +1,26 @@
+"""Run a model's code in WebAssembly, in this process, with the tools that it was granted and nothing else.
+
+with nacre.Sandbox(tools=[get_weather]) as box:
+    result = box.js("return await get_weather({city: 'Oslo'})")
+"""
+
+from ._calls import CallContext, current_call
+from ._native import VERSION as __version__
+from ._native import ConfigError, Error
+from ._output import Output
+from ._result import CallRecord, Failure, Result, Usage
+from ._sandbox import Sandbox
+
+__all__ = [
+    "CallContext",
+    "CallRecord",
+    "ConfigError",
+    "Error",
+    "Failure",
+    "Output",
+    "Result",
+    "Sandbox",
+    "Usage",
+    "__version__",
+    "current_call",
+]

@@ -1,0 +1,72 @@
+"""From a sandbox's keywords and configuration file to the JSON that the library reads."""
+
+from __future__ import annotations
+
+import os
+
+from ._native import ConfigError, decode, encode, open_box
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from ._native import Box
+
+_KEYWORDS = ("tools", "grants", "limits", "env", "mounts", "files", "config", "inline")
+_UNSUPPORTED = ("guards", "secrets", "approve", "on_event", "mcpServers", "mcp_servers", "workspace", "audit")
+
+
+def refuse_keyword(name: str) -> ConfigError:
+    if name in _UNSUPPORTED:
+        return ConfigError(f"this version of Nacre cannot honour {name}=, so it will not run with it; remove it")
+    from difflib import get_close_matches
+
+    likely = get_close_matches(name, _KEYWORDS, 1)
+    hint = f"did you mean {likely[0]}=?" if likely else f"the keywords are {', '.join(_KEYWORDS)}"
+    return ConfigError(f"unknown keyword {name}=; {hint}")
+
+
+def to_json(value: object, what: str) -> bytes:
+    try:
+        return encode(value)
+    except (TypeError, ValueError) as problem:
+        raise ConfigError(f"{what} must be JSON: {problem}") from None
+
+
+def open_with(settings: dict[str, Any]) -> Box:
+    text = to_json(settings, "a sandbox's settings")
+    return open_box(text, b"") if "tools" in settings else open_box(text)
+
+
+def open_file(path: str | os.PathLike[str], settings: dict[str, Any]) -> tuple[Box, bool]:
+    """Gives the box, and whether the file or the settings say what is granted."""
+    if not isinstance(path, str | os.PathLike):
+        raise ConfigError("config must be a file's path; pass a configuration's keys as keywords")
+    try:
+        with open(path, "rb") as file:
+            text = file.read()
+    except (OSError, ValueError) as problem:
+        raise ConfigError(f"cannot read the configuration: {problem}") from None
+    box = open_box(text, os.fsencode(path))  # By itself first, so that its errors have their true lines.
+    whole = decode(text)
+    if settings:
+        box.close()
+        open_with(settings).close()
+        _merge(whole, decode(encode(settings)))
+        box = open_box(encode(whole), os.fsencode(path))
+    return box, "grants" in whole
+
+
+def _merge(whole: dict[str, Any], settings: dict[str, Any]) -> None:
+    if "grants" in whole and "grants" in settings:
+        raise ConfigError("both the configuration file and grants= say what is granted; keep one")
+    if both := whole.get("tools", {}).keys() & settings.get("tools", {}).keys():
+        raise ConfigError(f"two tools are named {min(both)!r}: one in the configuration file, and one in tools=")
+    # The library would start these paths at the file's folder.
+    for mount in settings.get("mounts", ()):
+        mount["host"] = os.path.join(os.getcwd(), mount["host"])
+    for tool in settings.get("tools", {}).values():
+        if "/" in tool["command"][0]:
+            tool["command"][0] = os.path.join(os.getcwd(), tool["command"][0])
+    for key, value in settings.items():
+        whole[key] = {**whole.get(key, {}), **value} if isinstance(value, dict) else [*whole.get(key, ()), *value]

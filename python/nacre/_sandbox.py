@@ -1,0 +1,152 @@
+from __future__ import annotations
+
+from ._blocking import BlockingRun
+from ._config import open_file, open_with, refuse_keyword, to_json
+from ._native import JS, ConfigError, open_box
+from ._values import to_bytes
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable, Iterable, Mapping, Sequence
+    from os import PathLike
+    from typing import Any, NoReturn, Self
+
+    from ._files import Files
+    from ._output import Output
+    from ._result import Result
+    from ._run import Run
+    from ._tools import Tool
+    from ._values import Data
+
+    Handler = Callable[..., object]
+    OnOutput = Callable[[Output], object] | None
+
+_PREAMBLE = """\
+Your JavaScript runs in a sandbox. Top-level `await` and `return` work; you see what you log or return.
+Globals and files last from run to run. The working folder is /workspace: `await fs.readFile(path, 'utf8')`.
+Nothing outside can be reached except through tools."""
+_CALLING = """\
+Call a tool with one object of arguments: `await tools.NAME({...})`. Calls under `Promise.all` run together.
+A call that is refused or fails throws a ToolError, whose `code` and `message` say why."""
+
+
+class Sandbox:
+    """Files, interpreters and the tools that scripts may call. Any thread may use it; runs take turns.
+
+    Args:
+        tools: Functions, plain or async, or a mapping from name to function or to a command tool's definition.
+        grants: What may be called, and on what conditions. If left out, exactly the given functions are granted.
+        limits: Such as {"cpu_ms": 2000}. None lifts a limit.
+        env: The scripts' environment. Nothing is inherited from this process.
+        mounts: Host folders, each as {"host": ..., "path": ..., "mode": "ro" | "overlay" | "rw"}.
+        files: The files to start with, by path.
+        config: A configuration file. The other keywords add to it.
+        inline: Call plain handlers on the thread that started the run, for those that are bound to it. They then run
+            one at a time, and no limit or cancel can end a run until its handler returns.
+    """
+
+    __slots__ = ("__weakref__", "_box", "_inline", "_queue", "_tools")
+
+    def __init__(
+        self,
+        tools: Iterable[Handler] | Mapping[str, Handler | Mapping[str, Any]] | None = None,
+        *,
+        grants: Sequence[Mapping[str, Any]] | None = None,
+        limits: Mapping[str, int | None] | None = None,
+        env: Mapping[str, str] | None = None,
+        mounts: Sequence[Mapping[str, Any]] | None = None,
+        files: Mapping[str, Data] | None = None,
+        config: str | PathLike[str] | None = None,
+        inline: bool = False,
+        **unknown: NoReturn,
+    ) -> None:
+        if unknown:
+            raise refuse_keyword(next(iter(unknown)))
+        self._inline = inline
+        self._queue: list[Run] = []
+        self._tools: dict[str, Tool] = {}
+        commands = None
+        if tools is not None:
+            from ._tools import collect
+
+            self._tools, commands = collect(tools)
+        has_grants = grants is not None
+        given = ("tools", commands or None), ("grants", grants), ("limits", limits), ("env", env), ("mounts", mounts)
+        settings = {key: value for key, value in given if value is not None}
+        if config is not None:
+            self._box, has_grants = open_file(config, settings)
+        else:
+            self._box = open_with(settings) if settings else open_box(b"")
+        for name, tool in self._tools.items():
+            self._box.add_tool(name.encode(), *tool.definition, not has_grants)
+        if files is not None:
+            if not hasattr(files, "items"):
+                raise ConfigError("files must be a mapping from path to contents")
+            for path, data in files.items():
+                self.files[path] = data
+
+    def js(self, code: str, *, stdin: Data = b"", fresh: bool = False, on_output: OnOutput = None) -> Result:
+        """Runs JavaScript to its end. A script that fails is a result, not an exception.
+
+        Args:
+            stdin: The script's standard input.
+            fresh: Start a new interpreter. The files stay.
+            on_output: Gets all output as it is written, on this thread. If it raises, the run is stopped.
+        """
+        return BlockingRun(self, on_output).execute(JS, code, stdin, fresh)
+
+    async def js_async(
+        self, code: str, *, stdin: Data = b"", fresh: bool = False, on_output: OnOutput = None
+    ) -> Result:
+        """Like js(), without blocking the loop. Cancelling the task stops the run and leaves the sandbox usable."""
+        from ._async import AsyncRun
+
+        return await AsyncRun(self, on_output).execute(JS, code, stdin, fresh)
+
+    @property
+    def files(self) -> Files:
+        """The files, as a mutable mapping of bytes. Handlers and other threads may use it during a run."""
+        from ._files import Files
+
+        return Files(self._box)
+
+    def changes(self) -> dict[str, list[str]]:
+        """Gives {"written": paths, "removed": paths}: what scripts have changed since the sandbox was made."""
+        return self._box.changes()
+
+    def can_call(self, name: str, args: Mapping[str, Any] | None = None) -> bool:
+        """Whether the gate would allow this call now. Nothing is called or charged."""
+        arguments = to_json({} if args is None else args, "the arguments")
+        return bool(self._box.check(to_bytes(name, "a tool's name"), arguments)["allowed"])
+
+    def describe(self) -> str:
+        """A prompt for the model: how scripts run, and the granted tools as TypeScript."""
+        declarations = "\n".join(tool["declaration"].rstrip() for tool in self._box.tools())
+        if not declarations:
+            return f"{_PREAMBLE} There are none."
+        return f"{_PREAMBLE}\n{_CALLING}\n\n```ts\n{declarations}\n```"
+
+    def cancel(self) -> None:
+        """Ends the run that is under way, if any, with the status "cancelled". Any thread may call it."""
+        self._box.cancel()
+        for run in self._queue[:1]:
+            run.wake()
+
+    def close(self) -> None:
+        """Frees the sandbox, and cancels a run that is under way. Results stay readable."""
+        self._box.close()
+        self._tools = {}
+        if self._queue:
+            self.cancel()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *exception: object) -> None:
+        self.close()
