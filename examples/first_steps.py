@@ -20,7 +20,10 @@ def book_flight(to: str, price: int) -> str:
     return f"{to[:3].upper()}-{price}"
 
 
-GRANTS = [{"tool": "get_weather"}, {"tool": "book_flight", "where": {"price": {"le": 300}}, "max_calls": 1}]
+GRANTS: list[dict[str, object]] = [
+    {"tool": "get_weather"},
+    {"tool": "book_flight", "where": {"price": {"le": 300}}, "max_calls": 1},
+]
 
 # What a model might write, given box.describe().
 SCRIPT = """

@@ -126,7 +126,11 @@ class Describer:
         if hint not in self._names:
             return self._finished[hint]
         finished = self._finished
-        return Shape({"$ref": f"#/$defs/{self._names[hint]}"}, lambda value: finished[hint].convert(value))
+
+        def convert(value: Any) -> Any:
+            return finished[hint].convert(value)
+
+        return Shape({"$ref": f"#/$defs/{self._names[hint]}"}, convert)
 
     def _field_hint(self, kind: type, name: str) -> Any:
         for owner in kind.__mro__:

@@ -74,10 +74,10 @@ _CONSTANTS = (type(None), bool, int, float, str, bytes, enum.Enum)
 
 
 def _describe_cached(handler: Handler) -> _Description:
-    function: object = handler
+    function: Any = handler
     binding: tuple[object, ...] = ()
-    if type(function) is functools.partial and not vars(function):
-        function, binding = function.func, (len(function.args), *function.keywords)
+    if isinstance(handler, functools.partial) and type(handler) is functools.partial and not vars(handler):
+        function, binding = handler.func, (len(handler.args), *handler.keywords)
     if type(function) is types.MethodType:
         function, binding = function.__func__, (*binding, None)
     state = _state_of(function)

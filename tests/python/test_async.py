@@ -45,7 +45,7 @@ async def test_handlers_overlap_and_async_ones_run_on_the_callers_loop():
         threads.wait()
         return asyncio._get_running_loop() is None
 
-    async with nacre.Sandbox({"meet": meet, "plain": plain, "wrapped": lambda: meet()}) as box:
+    async with nacre.Sandbox({"meet": meet, "plain": plain, "wrapped": lambda n=0: meet()}) as box:
         result = await box.js_async("await Promise.all([meet(), meet(), wrapped(), plain(), plain(), plain()])")
     assert result.value == [True] * 6
 

@@ -30,14 +30,14 @@ def hang():
 
 def test_calls_are_in_flight_together():
     barrier = threading.Barrier(8, timeout=WAIT)
-    box = nacre.Sandbox({"meet": lambda: barrier.wait(), "one": lambda: 1})
+    box = nacre.Sandbox({"meet": barrier.wait, "one": lambda: 1})
     result = box.js("await one(); await Promise.all(Array.from({length: 8}, () => meet()))")
     assert sorted(result.value) == list(range(8))
 
 
 def test_a_slow_call_does_not_hold_up_a_later_one():
     barrier = threading.Barrier(2, timeout=WAIT)
-    box = nacre.Sandbox({"meet": lambda: barrier.wait()})
+    box = nacre.Sandbox({"meet": barrier.wait})
     assert box.js("const first = meet(); await new Promise(r => setTimeout(r, 5)); await meet(); await first").ok
 
 

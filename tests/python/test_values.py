@@ -52,7 +52,7 @@ def cyclic():
 )
 def test_round_trip(value):
     seen = []
-    box = nacre.Sandbox(tools={"give": lambda: value, "take": lambda value: seen.append(value)})
+    box = nacre.Sandbox(tools={"give": lambda: value, "take": lambda value: seen.extend([value])})
     result = box.js("const value = await give(); await take({value}); return value")
     assert repr([result.value, *seen]) == repr([value, value])
 
