@@ -92,7 +92,7 @@ static void insert(line *self, nacre_str text) {
 }
 
 static void erase(line *self, size_t from, size_t to) {
-    if (from == to) return;
+    if (from == to || !self->text.ptr) return;
     memmove(self->text.ptr + from, self->text.ptr + to, self->text.len - to);
     nc_buf_truncate(&self->text, self->text.len - (to - from));
     self->cursor = from;
