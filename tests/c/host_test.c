@@ -37,6 +37,7 @@ TEST(mistakes_name_their_place) {
         {"{\"tools\": {\"a\": {\"command\": [\"ls\", 1]}}}", "tools.a.command[1]: expected a string"},
         {"{\"tools\": {\"a\": {\"command\": [\"l\\u0000s\"]}}}", "NUL"},
         {"{\"tools\": {\"a\": {\"command\": [\"ls\"], \"env\": {\"A=\": \"\"}}}}", "a name without"},
+        {"{\"tools\": {\"a..b\": {\"command\": [\"ls\"]}}}", "c.json:1:20: tools.a..b: "},
         {"{\"tools\": { /* } */\n\"a\": {\"command\": [\"é\\\"}\"]}}, \"limits\": 5}", "c.json:2:40: limits: "},
     };
     for (size_t i = 0; i < NC_COUNT(rows); i++) {

@@ -70,6 +70,25 @@ def test_help(command):
     assert done.stdout.decode().startswith(" ".join(["Usage: nacre", *command]))
 
 
+@pytest.mark.parametrize(
+    ("suffix", "folder", "status", "after"),
+    [
+        ("", "/workspace", 0, "old"),
+        (":rw", "/workspace", 0, "new"),
+        (":/d", "/d", 0, "old"),
+        (":/d:ro", "/d", 1, "old"),
+    ],
+)
+def test_mounts(tmp_path, suffix, folder, status, after):
+    host = tmp_path / "with:colon"
+    host.mkdir()
+    (host / "f").write_text("old")
+    code = "const [f] = process.argv.slice(-1); console.log(await fs.readFile(f, 'utf8'), process.env.A);"
+    code += "await fs.writeFile(f, 'new')"
+    done = nacre("js", "--mount", f"{host}{suffix}", "--env", "A=b=c", "-e", code, f"{folder}/f")
+    assert (done.stdout, done.returncode, (host / "f").read_text()) == (b"old b=c\n", status, after), done.stderr
+
+
 def test_json():
     done = nacre("js", "--json", "-e", "console.log('a'); return 2")
     result = json.loads(done.stdout)
