@@ -10,6 +10,7 @@ from __future__ import annotations
 
 from types import CoroutineType
 
+from ._calls import invoke
 from ._native import Call, ConfigError, Done
 from ._output import OutputDecoder
 from ._result import Result
@@ -118,13 +119,16 @@ class _Loan:
 
     def _work(self, event: Event) -> None:
         run = self._run
+        tools, advance, new_context = run.tools, run.box.advance, run.new_context().copy
         try:
             while isinstance(event, Call):
                 self._serving.add(event)
-                run.serve(event, run.new_context())
+                context = new_context()
+                if (awaitable := context.run(invoke, tools[event.tool], event)) is not None:
+                    run.start_task(event, context, awaitable)
                 if not self._claim(event):
                     return
-                while (event := run.box.advance(run.number, TICK_NS, False)) == 0:
+                while (event := advance(run.number, TICK_NS, False)) == 0:
                     pass
                 if isinstance(event, Call) and not run.is_lone(event):
                     break

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from ._native import Call
     from ._tools import Tool
 
+# Looking for an attribute that a type lacks is slow.
+_JSON_TYPES = frozenset([type(None), bool, int, float, str, list, dict])
 _current: ContextVar[Call] = ContextVar("nacre.call")
 
 
@@ -56,7 +58,7 @@ def invoke(tool: Tool, call: Call, caught: type[BaseException] = BaseException) 
     except caught as problem:
         fail(call, problem)
         return None
-    if hasattr(type(value), "__await__"):
+    if type(value) not in _JSON_TYPES and hasattr(type(value), "__await__"):
         return value  # type: ignore[no-any-return]
     answer(call, value)
     return None

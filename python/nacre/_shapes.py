@@ -145,17 +145,20 @@ def record(fields: dict[str, Field], others: Shape | None = None) -> Shape:
     """An object with these fields, and no more unless `others` describes them. Its converter gives a dict."""
     required = [name for name, field in fields.items() if field.is_required]
     shapes = {name: field.shape for name, field in fields.items()}
+    exact = {name: shape.exact for name, shape in shapes.items()}
 
     def convert(value: Any) -> dict[str, Any]:
-        converted: dict[str, Any] = expect(value, dict)
+        converted: dict[str, Any] = value if type(value) is dict else expect(value, dict)
         for name in required:
             if name not in value:
                 raise ValueError(f"{name} is missing")
         for name, item in value.items():
+            if type(item) is exact.get(name):
+                continue
             shape = shapes.get(name, others)
             if shape is None:
                 raise ValueError(f"{name} is unknown")
-            if type(item) is not shape.exact:
+            if shape.convert is not unchanged:
                 if converted is value:  # A union may yet try another member on the original.
                     converted = dict(value)
                 converted[name] = _convert_field(name, shape, item)
