@@ -2,8 +2,12 @@
 #include <nacre.h>
 #include <stdio.h>
 
-static const char policy[] =
-    "{\"grants\": [{\"tool\": \"orders.list\"}, {\"tool\": \"orders.refund\", \"max_calls\": 1}]}";
+static const char policy[] = "{\"grants\": [{\"tool\": \"orders.list\"}, {\"tool\": \"orders.refund\", "
+                             "\"where\": {\"amount\": {\"le\": 100}}}]}";
+
+static const char refund_schema[] =
+    "{\"type\": \"object\", \"required\": [\"id\", \"amount\"], \"properties\": "
+    "{\"id\": {\"type\": \"string\"}, \"amount\": {\"type\": \"number\", \"minimum\": 0}}}";
 
 static const char script[] = "const late = (await orders.list()).filter((order) => order.late);\n"
                              "for (const {id, amount} of late) {\n"
@@ -28,7 +32,10 @@ static void refund_order(nacre_call *call, void *user) {
 int main(void) {
     nacre_options options = {.size = sizeof options, .policy = nacre_cstr(policy)};
     nacre_tool list = {.size = sizeof list, .name = nacre_cstr("orders.list"), .handler = list_orders};
-    nacre_tool refund = {.size = sizeof refund, .name = nacre_cstr("orders.refund"), .handler = refund_order};
+    nacre_tool refund = {.size = sizeof refund,
+                         .name = nacre_cstr("orders.refund"),
+                         .input_schema = nacre_cstr(refund_schema),
+                         .handler = refund_order};
     nacre_run_options run = {.size = sizeof run, .language = NACRE_JS, .code = nacre_cstr(script)};
 
     nacre_sandbox *sandbox = NULL;
