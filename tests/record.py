@@ -14,10 +14,11 @@ FILE looks like this. Files before the first case are given to each case whose s
     --- script
     wc data/a.txt nothing
 
-The scripts really run, as you, in a scratch folder: give this only scripts that you know to be harmless.
+The scripts really run, in a scratch folder: give this only scripts that you know to be harmless.
 """
 
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -26,12 +27,22 @@ import tempfile
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent / "cases/shell"
+NOBODY = 65534
 PATH = "/usr/bin:/bin"
 ENVIRONMENT = {"PATH": PATH, "LC_ALL": "C.UTF-8", "TZ": "UTC"}
 
 
 def real_tool(name):
     return shutil.which(name, path=PATH)
+
+
+def give_away(folder):
+    """Root passes every permission check and the sandbox's user does not, so root runs scripts as nobody."""
+    if os.geteuid() != 0:
+        return {}
+    for path in [folder, *folder.rglob("*")]:
+        os.chown(path, NOBODY, NOBODY)
+    return {"user": NOBODY, "group": NOBODY, "extra_groups": []}
 
 
 def run_real(script, files=None):
@@ -53,6 +64,7 @@ def run_real(script, files=None):
             capture_output=True,
             timeout=60,
             check=False,
+            **give_away(Path(scratch)),
         )
     stdout, stderr = (
         stream.decode(errors="surrogateescape").replace(str(workspace), "/workspace")
