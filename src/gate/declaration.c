@@ -99,7 +99,7 @@ static void add_plain_types(writer *w, const nc_schema *schema) {
 static void add_combination(writer *w, const nc_keyword *k) {
     uint32_t count = k->id <= NC_CONST ? 1 : k->value->array.count;
     for (uint32_t i = 0; i < count; i++) {
-        if (i) nc_buf_adds(w->out, k->id == NC_ALL_OF ? " & " : " | ");
+        if (i) nc_buf_adds(w->out, k->id == NC_ALL_OF ? ") & (" : " | ");
         bool is_last = !has_room(w);
         if (k->parts || is_last)
             add_type(w, is_last ? NULL : k->parts[i]);
@@ -121,10 +121,13 @@ static void add_type(writer *w, const nc_schema *schema) {
         return;
     }
     w->open[w->depth++] = schema;
+    bool is_intersection = first && first->id == NC_ALL_OF && first->value->array.count > 1;
+    if (is_intersection) nc_buf_addc(w->out, '(');
     if (first)
         add_combination(w, first);
     else
         add_plain_types(w, schema);
+    if (is_intersection) nc_buf_addc(w->out, ')');
     w->depth--;
 }
 

@@ -232,7 +232,7 @@ static bool apply(const frame *outer, const nc_schema *schema, const nc_json *va
     frame f = {outer, schema, value, place, why, work, NULL, outer->depth + 1};
     if (schema->is_metaschema)
         return nc_schema_is_well_formed(value, work) || refuse(&f, " must be a JSON Schema", NULL);
-    bool *outer_seen = value == outer->value ? outer->seen : NULL;
+    bool *outer_seen = outer->seen && value == outer->value ? outer->seen : NULL;
     if (outer_seen || schema->has_unevaluated) f.seen = nc_work_alloc(work, nc_value_size(value));
     bool holds = check_type(&f);
     for (uint32_t i = 0; holds && !work->halt && i < schema->count; i++)

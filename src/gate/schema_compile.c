@@ -186,7 +186,7 @@ static size_t span_before(nacre_str text, size_t at, const char *stops) {
 /* RFC 3986, with dot segments only at the start of the reference. The fragment is dropped. */
 static nacre_str resolve_uri(compiler *c, nacre_str base, nacre_str uri) {
     uri.len = span_before(uri, 0, "#");
-    if (uri.len == 0) return base;
+    if (!uri.ptr || uri.len == 0) return base;
     size_t stop = span_before(uri, 0, ":/?"), scheme = span_before(base, 0, ":/"), root = 0;
     if (stop < uri.len && uri.ptr[stop] == ':') return uri;
     if (nc_str_starts(nc_str_from(base, scheme), NC_LIT("://"))) root = span_before(base, scheme + 3, "/");

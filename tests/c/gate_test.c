@@ -152,6 +152,48 @@ TEST(the_handler_gets_what_was_checked) {
     CHECK_STR(nc_buf_str(&decision.text), "there is no tool \"a.pay\"");
 }
 
+TEST(declarations) {
+    CHECK_OK(open_gate("[{'tool':'**'}]",
+                       "{'required':['a'],'properties':{'a':{'description':'x*/\\ny','minimum':1,'type':'integer'},"
+                       "'b-c':{'allOf':[{'enum':[1,2]},{'const':1}]},'d':{'type':'array','items':{'$ref':'#'}}}}"));
+    nc_buf text = nc_buf_make(NULL, SIZE_MAX);
+    nc_tool_write_declaration(&text, nc_gate_find_granted(gate, NC_LIT("a.pay")));
+    CHECK_STR(nc_buf_str(&text), "declare function a.pay(args: {\n  /** x*  y @minimum 1 */ a: number;\n"
+                                 "  \"b-c\"?: (1 | 2) & (1);\n  d?: Array<unknown>;\n}): Promise<unknown>;");
+    nc_buf_dispose(&text);
+}
+
+TEST(costly_checks_end_at_the_limit) {
+    static const char *const rows[][2] = {
+        {"{'properties':{'x':{'pattern':'(a{1,99}){1,99}b'}}}", "await tools.t({x: 'a'.repeat(1e6)})"},
+        {"{'additionalProperties':{'allOf':[{'$ref':'#'},{'$ref':'#'}]}}",
+         "let x = {}; for (let i = 0; i < 60; i++) x = {x}; await tools.t(x)"},
+    };
+    for (size_t i = 0; i < NC_COUNT(rows); i++) {
+        nacre_sandbox *sandbox = new_sandbox("{\"grants\":[{\"tool\":\"t\"}],\"limits\":{\"cpu_ms\":100}}");
+        nacre_tool tool = {.size = sizeof tool, .name = NC_LIT("t"), .input_schema = json(rows[i][0])};
+        CHECK_OK(nacre_sandbox_add_tool(sandbox, &tool, &check_error));
+        nacre_result *result = run_js(sandbox, rows[i][1]);
+        CHECK_INT(nacre_result_status(result), NACRE_RUN_LIMIT);
+        CHECK_STR(nacre_result_error(result)->kind, "cpu_ms");
+        nacre_result_free(result);
+        nacre_sandbox_free(sandbox);
+    }
+}
+
+TEST(many_tools_keep_their_own_grants) {
+    CHECK_OK(open_gate("[{'tool':'t.**.x*5'}]", ""));
+    for (int i = 0; i < 10000; i++) {
+        char name[32];
+        (void)snprintf(name, sizeof name, "t.x%d", i);
+        if (i % 10 == 0) CHECK_OK(nc_gate_allow(gate, nacre_cstr(name), &check_error));
+        CHECK_OK(nc_gate_add_tool(gate, &(nacre_tool){.name = nacre_cstr(name)}, &check_error));
+        CHECK_INT(nc_gate_find_granted(gate, nacre_cstr(name)) != NULL, i % 5 == 0);
+    }
+    CHECK_INT(nc_gate_add_tool(gate, &(nacre_tool){.name = NC_LIT("t.x1")}, &check_error), NACRE_ECONFIG);
+    CHECK_INT(nc_gate_add_tool(gate, &(nacre_tool){.name = NC_LIT("t.*")}, &check_error), NACRE_ECONFIG);
+}
+
 static bool stop(nc_meter *meter) { return meter->left >= 0; }
 
 TEST(a_stop_charges_nothing) {
