@@ -85,8 +85,7 @@ void nc_regex_free(nc_regex *regex) {
     nc_rx_dfa_free(regex->forward);
     nc_rx_dfa_free(regex->backward);
     nc_rx_matcher_free(regex->matcher);
-    nc_rx_pool_dispose(&regex->tree.pool);
-    free(regex->tree.groups.items);
+    nc_rx_tree_dispose(&regex->tree);
     free(regex);
 }
 

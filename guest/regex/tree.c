@@ -32,6 +32,17 @@ void nc_rx_pool_dispose(nc_rx_pool *pool) {
     *pool = (nc_rx_pool){0};
 }
 
+void nc_rx_tree_dispose(nc_rx_tree *tree) {
+    nc_rx_pool_dispose(&tree->pool);
+    free(tree->groups.items);
+}
+
+void nc_rx_note_literal(nc_rx_tree *tree, uint32_t character) {
+    if (!(tree->flags & NC_REGEX_SMART_CASE)) return;
+    tree->has_literal = true;
+    tree->has_capital |= nc_rx_class_has(NC_RX_UPPER, character);
+}
+
 nc_rx_node *nc_rx_new(nc_rx_tree *tree, nc_rx_kind kind, uint32_t value, nc_rx_node *child) {
     nc_rx_node *node = nc_rx_take(&tree->pool, sizeof *node);
     node->kind = kind;
@@ -42,6 +53,7 @@ nc_rx_node *nc_rx_new(nc_rx_tree *tree, nc_rx_kind kind, uint32_t value, nc_rx_n
 
 nc_rx_node *nc_rx_new_char(nc_rx_tree *tree, uint32_t character, bool folds) {
     if (character == '\n' && tree->flags & NC_REGEX_LINES) return nc_rx_new(tree, NC_RX_CHOICE, 0, NULL);
+    nc_rx_note_literal(tree, character);
     folds = folds && nc_rx_class_has(NC_RX_ALPHA, character);
     nc_rx_node *node = nc_rx_new(tree, NC_RX_CHAR, folds ? nc_rx_fold(character) : character, NULL);
     node->folds = folds;

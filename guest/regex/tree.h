@@ -119,6 +119,7 @@ typedef struct {
     unsigned flags;
     char newline;
     bool is_perl, has_ascii_words;
+    bool has_literal, has_capital; /* kept only for NC_REGEX_SMART_CASE */
     /* Set by nc_rx_study(). */
     bool sees_lines, sees_words, is_irregular, has_memory, has_keep;
 } nc_rx_tree;
@@ -129,6 +130,8 @@ nc_rx_parser nc_rx_parse_posix;
 nc_regex *nc_rx_build(nc_rx_parser *parse, const nc_span *patterns, size_t count, unsigned flags, nc_regex_report *);
 
 /* tree.c */
+void nc_rx_tree_dispose(nc_rx_tree *tree);
+void nc_rx_note_literal(nc_rx_tree *tree, uint32_t character);
 nc_rx_node *nc_rx_new(nc_rx_tree *tree, nc_rx_kind kind, uint32_t value, nc_rx_node *child);
 nc_rx_node *nc_rx_new_char(nc_rx_tree *tree, uint32_t character, bool folds);
 nc_rx_node *nc_rx_new_assertion(nc_rx_tree *tree, uint32_t assertion);

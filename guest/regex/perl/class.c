@@ -176,7 +176,9 @@ static void parse_range(nc_perl_parser *p, nc_rx_set *set) {
             nc_perl_fail(p, "range out of order in character class",
                          "invalid character class range, the start must be <= the end");
     }
-    if (is_char) nc_rx_set_add(p->tree, set, first, last);
+    if (!is_char) return;
+    nc_rx_note_literal(p->tree, first);
+    nc_rx_set_add(p->tree, set, first, last);
 }
 
 static bool parse_members(nc_perl_parser *p, nc_rx_set *set) {

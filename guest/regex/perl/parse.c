@@ -1,6 +1,5 @@
 #include <ctype.h>
 #include <stdlib.h>
-#include <wctype.h>
 
 #include "regex/perl/parser.h"
 
@@ -150,8 +149,9 @@ static nc_rx_node *parse_escape(parser *p) {
     nc_rx_node *node = p->is_rust ? NULL : parse_pcre_escape(p);
     if (node || p->report->error) return node;
     nc_rx_set members = {0};
+    bool folds = p->is_rust && p->modes.folds;
     if (nc_perl_parse_class_escape(p, &members))
-        return nc_rx_set_finish(p->tree, memcpy(nc_rx_set_new(p->tree), &members, sizeof members), false, false);
+        return nc_rx_set_finish(p->tree, memcpy(nc_rx_set_new(p->tree), &members, sizeof members), folds, false);
     uint32_t character;
     return nc_perl_parse_char_escape(p, &character) ? new_char(p, character) : NULL;
 }
@@ -416,27 +416,15 @@ static nc_rx_node *parse_pattern(nc_rx_tree *tree, nc_span pattern, nc_regex_rep
     return report->error ? NULL : nc_rx_new_choice(tree, branches);
 }
 
-/* Capitals in escapes, properties and the names of groups do not count. */
-static bool has_capital(nc_span pattern, bool is_fixed) {
-    parser p = {.at = pattern.ptr, .end = pattern.ptr + pattern.len};
-    while (p.at < p.end) {
-        if (!is_fixed && (nc_perl_take(&p, "\\p{") || nc_perl_take(&p, "\\P{"))) {
-            skip_past(&p, '}');
-        } else if (!is_fixed && nc_perl_take(&p, "(?P<")) {
-            skip_past(&p, '>');
-        } else {
-            bool is_escaped = !is_fixed && p.end - p.at > 1 && nc_perl_take(&p, "\\");
-            uint32_t character;
-            p.at += nc_decode_char(&character, p.at, p.end);
-            if (!is_escaped && iswupper(character)) return true;
-        }
-    }
-    return false;
+/* Whether the patterns spell out some characters, and no capital among them. */
+static bool is_lower_case(const nc_span *patterns, size_t count, unsigned flags) {
+    nc_rx_tree trial = {.flags = flags};
+    for (size_t i = 0; i < count; i++) parse_pattern(&trial, patterns[i], &(nc_regex_report){0});
+    nc_rx_tree_dispose(&trial);
+    return trial.has_literal && !trial.has_capital;
 }
 
 nc_regex *nc_regex_compile_perl(const nc_span *patterns, size_t count, unsigned flags, nc_regex_report *report) {
-    bool folds = flags & NC_REGEX_SMART_CASE;
-    for (size_t i = 0; folds && i < count; i++)
-        folds = !has_capital(patterns[i], (flags & NC_REGEX_DIALECTS) == NC_REGEX_FIXED);
-    return nc_rx_build(parse_pattern, patterns, count, flags | (folds ? NC_REGEX_ICASE : 0), report);
+    if (flags & NC_REGEX_SMART_CASE && is_lower_case(patterns, count, flags)) flags |= NC_REGEX_ICASE;
+    return nc_rx_build(parse_pattern, patterns, count, flags, report);
 }
