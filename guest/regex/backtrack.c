@@ -24,7 +24,8 @@ struct nc_rx_matcher {
 
     /* The search in progress. */
     const nc_rx_program *program;
-    const char *start, *end;
+    const char *start, *origin, *end;
+    const char *skip_to;
     const char *goal; /* where the match must end, or NULL */
     bool wants_longest;
     int64_t patience;
@@ -218,6 +219,8 @@ static const char *run(nc_rx_matcher *m, uint32_t pc, const char *at, bool is_ou
         case NC_OP_BACKREF: at = take_backref(m, op, at); break;
         case NC_OP_IS_SET: at = m->registers[2 * op->value + 1] ? at : NULL; break;
         case NC_OP_BACK: at = go_back(m, op->value, at); break;
+        case NC_OP_ORIGIN: at = at == m->origin ? at : NULL; break;
+        case NC_OP_SKIP: return m->skip_to = at, NULL;
         default: at = take_inner(m, op, at);
         }
     } while (at || (at = resume(m, base, &pc)));
@@ -226,21 +229,24 @@ static const char *run(nc_rx_matcher *m, uint32_t pc, const char *at, bool is_ou
 
 /* Tries each start from `at` to `last`. */
 static bool try_starts(nc_rx_matcher *m, const char *at, const char *last) {
-    for (uint32_t character;; at += nc_rx_decode(m->tree, &character, at, m->end)) {
+    for (;;) {
         while (m->needs_first && at < last && !m->first[(unsigned char)*at]) at++;
         for (size_t i = 1; i < 2 * (m->tree->groups.count + 1); i++) m->registers[i] = NULL;
-        m->registers[0] = at;
+        m->registers[0] = m->skip_to = at;
         m->best[1] = NULL;
         m->choices.count = 0;
         run(m, m->program->start, at, true);
         if (m->patience < 0) return false;
         if (m->best[1] || at >= last) return m->best[1];
         m->patience += PATIENCE_PER_BYTE;
+        uint32_t character;
+        at = m->skip_to > at ? m->skip_to : at + nc_rx_decode(m->tree, &character, at, m->end);
     }
 }
 
 static const char *const *search(nc_rx_matcher *m, nc_span text, const char *from, const char *last) {
     m->start = text.ptr;
+    m->origin = from;
     m->end = text.ptr + text.len;
     m->limit = m->goal ? m->goal : m->end;
     m->program = &m->hasty;

@@ -117,6 +117,8 @@ static uint32_t emit_for_backtracking(compiler *c, const nc_rx_node *node, uint3
         return add(c, (nc_rx_instruction){NC_OP_BACKREF, next, .value = node->value, .other = node->folds});
     case NC_RX_CALL: return add_op(c, NC_OP_CALL, node->value, next);
     case NC_RX_IS_SET: return add_op(c, NC_OP_IS_SET, node->value, next);
+    case NC_RX_ORIGIN: return add_op(c, NC_OP_ORIGIN, 0, next);
+    case NC_RX_SKIP: return add_op(c, NC_OP_SKIP, 0, next);
     case NC_RX_BACK: return add_op(c, NC_OP_BACK, node->value, next);
     default: {
         nc_rx_op op = node->kind == NC_RX_ATOMIC ? NC_OP_ATOMIC : node->kind == NC_RX_LOOK ? NC_OP_LOOK : NC_OP_NOT;

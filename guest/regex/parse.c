@@ -167,6 +167,7 @@ static nc_rx_node *parse_escape(parser *p) {
     case 'W': return new_class(p, NC_RX_WORD, c == 'W');
     case 's':
     case 'S': return new_class(p, NC_RX_SPACE, c == 'S');
+    default: break;
     }
     if (c < '1' || c > '9' || p->dialect == NC_REGEX_AWK) return nc_rx_new_char(p->tree, c, p->folds);
     if (!(p->closed_groups >> (c - '0') & 1)) return fail(p, "Invalid back reference");

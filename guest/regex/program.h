@@ -19,7 +19,9 @@ typedef enum {
     NC_OP_BACKREF,  /* value, and `other` is whether to fold */
     NC_OP_IS_SET,   /* value */
     NC_OP_BACK,     /* value */
-    NC_OP_ATOMIC,   /* these four run the program at `other`, which ends in instruction 0 */
+    NC_OP_ORIGIN,
+    NC_OP_SKIP,
+    NC_OP_ATOMIC, /* these four run the program at `other`, which ends in instruction 0 */
     NC_OP_LOOK,
     NC_OP_NOT,
     NC_OP_CALL,

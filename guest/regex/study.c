@@ -19,7 +19,7 @@ static uint64_t study(nc_rx_tree *tree, const nc_rx_node *node, int depth) {
     if (depth > MAX_DEPTH) return MAX_SIZE + 1;
     if (node->kind == NC_RX_ASSERT) note_assertion(tree, node->value);
     tree->is_irregular |= node->kind >= NC_RX_BACKREF;
-    tree->has_memory |= node->kind == NC_RX_BACKREF || node->kind == NC_RX_IS_SET;
+    tree->has_memory |= node->kind == NC_RX_BACKREF || node->kind == NC_RX_IS_SET || node->kind == NC_RX_SKIP;
     tree->has_keep |= node->kind == NC_RX_KEEP;
     uint64_t size = 1;
     if (!nc_rx_has_children(node)) return size;

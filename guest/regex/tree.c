@@ -144,7 +144,7 @@ static nc_rx_node *share_beginnings(nc_rx_tree *tree, nc_rx_node *first, int dep
         for (nc_rx_node *tail = tails; tail; tail = tail->next) tail->child = tail->child->next;
         head->next = share_beginnings(tree, tails, depth + 1);
     }
-    return first->next ? nc_rx_new(tree, NC_RX_CHOICE, 0, first) : first;
+    return !first || first->next ? nc_rx_new(tree, NC_RX_CHOICE, 0, first) : first;
 }
 
 nc_rx_node *nc_rx_new_choice(nc_rx_tree *tree, nc_rx_node *first) {

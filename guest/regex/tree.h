@@ -84,6 +84,8 @@ typedef enum {
     NC_RX_CALL,    /* value: a group, or 0 for the whole pattern */
     NC_RX_IS_SET,  /* value: holds if that group has matched */
     NC_RX_BACK,    /* value: moves back by so many characters */
+    NC_RX_ORIGIN,  /* \G: holds where the search began */
+    NC_RX_SKIP,    /* (*SKIP)(*FAIL): fails, and the search goes on from here */
     NC_RX_ATOMIC,  /* child */
     NC_RX_LOOK,    /* child */
     NC_RX_NOT      /* child */
@@ -152,7 +154,7 @@ void nc_rx_set_add_class(nc_rx_tree *tree, nc_rx_set *set, nc_rx_class class, bo
 nc_rx_node *nc_rx_set_finish(nc_rx_tree *tree, nc_rx_set *set, bool folds, bool is_negated);
 bool nc_rx_set_has_wide(const nc_rx_set *set, uint32_t character);
 static inline bool nc_rx_set_has(const nc_rx_set *set, uint32_t character) {
-    return character < 0x80 ? set->has[character] : nc_rx_set_has_wide(set, character);
+    return character < 0x80 ? set->has[character & 0x7F] : nc_rx_set_has_wide(set, character);
 }
 /* Whether it tells some characters beyond ASCII from others. */
 static inline bool nc_rx_set_is_wide(const nc_rx_set *set) {

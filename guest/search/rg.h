@@ -33,7 +33,8 @@ typedef struct {
     bool stops_at_binary;
     int64_t binary_offset;          /* or -1 */
     NC_LIST(nc_regex_span) matches; /* in the text being printed */
-    nc_regex_span *groups;
+    nc_regex_span *groups;          /* of one match: all of them only if there is a replacement */
+    size_t group_count;
     nc_buffer out, replaced;
 } nc_rg;
 

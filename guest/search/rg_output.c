@@ -84,7 +84,7 @@ static void add_long_line(nc_rg *rg, const block *b, size_t start, size_t end) {
 static inline void add_line(nc_rg *rg, const block *b, place where, size_t start, size_t end) {
     add_place(rg, b, where);
     while (rg->trims && start < end && isspace((unsigned char)b->text.ptr[start])) start++;
-    bool is_long = rg->max_columns && (int64_t)(end - start + !rg->shows_only_matches) > rg->max_columns;
+    bool is_long = rg->max_columns && (int64_t)end - start + !rg->shows_only_matches > rg->max_columns;
     is_long ? add_long_line(rg, b, start, end) : add_highlighted(rg, b, start, end);
     nc_buffer_addc(&rg->out, rg->scan.delimiter);
 }
@@ -141,7 +141,7 @@ static void add_replacement(nc_rg *rg, const char *text) {
             at += 1 + (at[0] == '$' && at[1] == '$');
             continue;
         }
-        if (group <= nc_regex_group_count(rg->scan.regex) && rg->groups[group].start != NC_REGEX_UNSET)
+        if (group < rg->group_count && rg->groups[group].start != NC_REGEX_UNSET)
             nc_buffer_add(&rg->replaced, text + rg->groups[group].start,
                           rg->groups[group].end - rg->groups[group].start);
         at = end;
@@ -153,10 +153,8 @@ static nc_span find_matches(nc_rg *rg, nc_span lines) {
     const nc_reader *in = rg->scan.in;
     nc_span text = rg->scan.is_multiline ? (nc_span){in->at, in->end - in->at} : lines;
     size_t base = lines.ptr - text.ptr, copied = base, last_end = NC_REGEX_UNSET;
-    size_t group_count = rg->replacement ? nc_regex_group_count(rg->scan.regex) + 1 : 1;
-    if (!rg->groups) rg->groups = nc_allocate(group_count, sizeof *rg->groups);
     rg->replaced.len = 0;
-    for (size_t from = base; nc_regex_search(rg->scan.regex, text.ptr, text.len, from, rg->groups, group_count);) {
+    for (size_t from = base; nc_regex_search(rg->scan.regex, text.ptr, text.len, from, rg->groups, rg->group_count);) {
         size_t start = rg->groups[0].start, end = rg->groups[0].end;
         if (start > base + lines.len) break;
         from = end > start ? end : nc_step_past(text, end);
@@ -276,7 +274,8 @@ static void scan_file(nc_rg *rg, nc_reader *in) {
     uint64_t start = is_timed ? nc_rg_now() : 0;
     rg->scan.show = is_timed || rg->output == NC_RG_LINES || rg->output == NC_RG_COUNT_MATCHES ? show : NULL;
     rg->scan.inspect = !rg->treats_as_text && rg->scan.delimiter ? inspect : NULL;
-    if (nc_reader_fill(in) && in->end - in->at >= 3 && memcmp(in->at, "\xEF\xBB\xBF", 3) == 0) in->at += 3;
+    if (in->at == in->end) nc_reader_fill(in);
+    if (in->end - in->at >= 3 && memcmp(in->at, "\xEF\xBB\xBF", 3) == 0) in->at += 3;
     nc_scan_input(&rg->scan, in);
     rg->file.searches_with_match = rg->scan.selected > 0;
     rg->file.bytes_searched = rg->scan.passed;

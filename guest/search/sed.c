@@ -2,24 +2,26 @@
 
 enum { DEBUG = NC_LONG, FOLLOW_SYMLINKS, POSIX, SANDBOX };
 
-static const nc_option options[] = {{'n', "quiet"},
-                                    {'n', "silent"},
-                                    {'e', "expression", NC_VALUE},
-                                    {'f', "file", NC_VALUE},
-                                    {'E', "regexp-extended"},
-                                    {'r'},
-                                    {'i', "in-place", NC_OPTIONAL},
-                                    {'l', "line-length", NC_VALUE},
-                                    {'s', "separate"},
-                                    {'u', "unbuffered"},
-                                    {'z', "null-data"},
-                                    {'z', "zero-terminated"},
-                                    {'b', "binary"},
-                                    {FOLLOW_SYMLINKS, "follow-symlinks"},
-                                    {POSIX, "posix"},
-                                    {SANDBOX, "sandbox"},
-                                    {DEBUG, "debug", NC_UNSUPPORTED},
-                                    {0}};
+static const nc_option options[] = {
+    {'n', "quiet"},
+    {'n', "silent"},
+    {'e', "expression", NC_VALUE},
+    {'f', "file", NC_VALUE},
+    {'E', "regexp-extended"},
+    {'r'},
+    {'i', "in-place", NC_OPTIONAL},
+    {'l', "line-length", NC_VALUE},
+    {'s', "separate"},
+    {'u', "unbuffered"},
+    {'z', "null-data"},
+    {'z', "zero-terminated"},
+    {'b', "binary"},
+    {FOLLOW_SYMLINKS, "follow-symlinks"},
+    {POSIX, "posix"},
+    {SANDBOX, "sandbox"},
+    {DEBUG, "debug", NC_UNSUPPORTED},
+    {0},
+};
 
 static const char usage[] =
     "[OPTION]... {script-only-if-no-other-script} [input-file]...\n"
@@ -66,7 +68,7 @@ static void take_option(nc_sed_script *script, int option, const char *value) {
     case FOLLOW_SYMLINKS: o->follows_links = true; break;
     case POSIX: o->is_posix = true; break;
     case SANDBOX: o->is_sandboxed = true; break;
-    case 'b': break; /* files are always read as they are */
+    default: break; /* -b: files are always read as they are */
     }
 }
 

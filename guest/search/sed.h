@@ -113,7 +113,7 @@ typedef struct {
     uint64_t line_number;
     nc_sed_output output;
     nc_writer edit;
-    char *edited_path, *temporary_path;
+    char *edited_path;
 } nc_sed_stream;
 
 /* sed_parse.c. It exits if the script is bad. */
@@ -138,8 +138,6 @@ bool nc_sed_read(nc_sed_stream *stream, nc_sed_space *space);
 bool nc_sed_is_last(nc_sed_stream *stream);
 /* Closes the current file, and puts its edited copy in its place. */
 void nc_sed_close(nc_sed_stream *stream);
-/* Removes the edited copy, so that a failure leaves the file as it was. */
-void nc_sed_abandon(nc_sed_stream *stream);
 
 /* sed_run.c. Returns the exit status. */
 int nc_sed_run(nc_sed_script *script, char **paths);

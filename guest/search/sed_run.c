@@ -22,7 +22,9 @@ typedef struct {
 
 typedef enum { GO_ON, END_CYCLE, DELETE, RESTART, QUIT, QUIT_SILENTLY } outcome;
 
-static nc_span span_of(const nc_buffer *buffer) { return (nc_span){buffer->ptr ? buffer->ptr : "", buffer->len}; }
+static nc_span span_of(const nc_buffer *buffer) {
+    return buffer->ptr ? (nc_span){buffer->ptr, buffer->len} : nc_span_of("");
+}
 
 /* Returns the writer, at the start of a line. */
 static inline nc_writer *settled(const machine *m, nc_sed_output *output) {
@@ -75,7 +77,7 @@ static void copy_file(machine *m, const char *path) {
     nc_reader in;
     if (!open_quietly(m, &in, path)) return;
     for (nc_span chunk; nc_read_chunk(&in, &chunk);) nc_write(m->stream.output.writer, chunk.ptr, chunk.len);
-    if ((errno = in.error)) nc_sed_abandon(&m->stream), nc_die_errno("read error on %s", path);
+    if ((errno = in.error)) nc_die_errno("read error on %s", path);
     nc_reader_close(&in);
 }
 
@@ -125,7 +127,6 @@ static inline bool read_line(machine *m) {
 static inline nc_regex *use_regex(machine *m, nc_regex *regex) {
     if (regex) m->last_regex = regex;
     if (m->last_regex) return m->last_regex;
-    nc_sed_abandon(&m->stream);
     nc_warn("-e expression #%zu, char 0: no previous regular expression", m->script->sources.count);
     nc_exit(NC_SED_BAD_SCRIPT);
 }
@@ -183,7 +184,7 @@ static void run_shell(machine *m, nc_buffer *command) {
     flush_files(m);
     nc_flush();
     pid_t pid = pipe(ends) == 0 ? nc_spawn_shell(nc_buffer_string(command), (int[]){0, ends[1], 2}) : -1;
-    if (pid < 0) nc_sed_abandon(&m->stream), nc_die_errno("couldn't run a command");
+    if (pid < 0) nc_die_errno("couldn't run a command");
     close(ends[1]);
     nc_reader in;
     nc_reader_init(&in, ends[0]);

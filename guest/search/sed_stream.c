@@ -13,10 +13,11 @@ static char *backup_path(const char *path, const char *suffix) {
     return nc_buffer_string(&backup);
 }
 
-void nc_sed_abandon(nc_sed_stream *stream) {
-    int error = errno;
-    if (stream->temporary_path) unlink(stream->temporary_path);
-    errno = error;
+/* A failure of any kind leaves the file as it was, with no copy beside it. */
+static char *temporary_path;
+
+static void remove_temporary(void) {
+    if (temporary_path) unlink(temporary_path);
 }
 
 static void begin_edit(nc_sed_stream *stream, const char *path) {
@@ -26,44 +27,42 @@ static void begin_edit(nc_sed_stream *stream, const char *path) {
     stream->edited_path = stream->options->follows_links ? realpath(path, NULL) : nc_format("%s", path);
     if (!stream->edited_path) nc_die_errno("couldn't follow symlink %s", path);
     char *folder = nc_dir_name(stream->edited_path);
-    stream->temporary_path = nc_join_path(folder, "sedXXXXXX");
+    temporary_path = nc_join_path(folder, "sedXXXXXX");
     free(folder);
-    int fd = mkstemp(stream->temporary_path);
-    if (fd < 0) nc_die_errno("couldn't open temporary file %s", stream->temporary_path);
+    static bool has_handler;
+    if (!has_handler) has_handler = atexit(remove_temporary) == 0;
+    int fd = mkstemp(temporary_path);
+    if (fd < 0) nc_die_errno("couldn't open temporary file %s", temporary_path);
     fchmod(fd, status.st_mode & 07777);
     stream->edit = (nc_writer){.fd = fd, .name = path};
     stream->output = (nc_sed_output){&stream->edit};
 }
 
-static void move(nc_sed_stream *stream, const char *from, const char *to) {
-    if (rename(from, to) == 0) return;
-    nc_sed_abandon(stream);
-    nc_die_errno("cannot rename %s", from);
+static void move(const char *from, const char *to) {
+    if (rename(from, to) != 0) nc_die_errno("cannot rename %s", from);
 }
 
 static void finish_edit(nc_sed_stream *stream) {
     nc_writer_close(&stream->edit);
     if (*stream->options->backup) {
         char *backup = backup_path(stream->edited_path, stream->options->backup);
-        move(stream, stream->edited_path, backup);
+        move(stream->edited_path, backup);
         free(backup);
     }
-    move(stream, stream->temporary_path, stream->edited_path);
-    free(stream->temporary_path);
+    move(temporary_path, stream->edited_path);
+    free(temporary_path);
     free(stream->edited_path);
-    stream->temporary_path = stream->edited_path = NULL;
+    temporary_path = stream->edited_path = NULL;
     stream->output = (nc_sed_output){&nc_stdout};
 }
 
 void nc_sed_close(nc_sed_stream *stream) {
     if (!stream->is_open) return;
-    if ((errno = stream->reader.error)) {
-        nc_sed_abandon(stream);
+    if ((errno = stream->reader.error))
         nc_die_errno("read error on %s", stream->reader.fd ? stream->reader.name : "stdin");
-    }
     nc_reader_close(&stream->reader);
     stream->is_open = false;
-    if (stream->temporary_path) finish_edit(stream);
+    if (temporary_path) finish_edit(stream);
 }
 
 static void open_file(nc_sed_stream *stream, const char *path) {

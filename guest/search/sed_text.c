@@ -50,12 +50,14 @@ void nc_sed_parse_replacement(nc_sed_command *command, nc_span text) {
         int c = (unsigned char)*at++;
         if (c == '&') {
             NC_APPEND(s->pieces, (nc_sed_piece){'g', 0});
-        } else if (c != '\\' || at == end || (c = nc_sed_take_escape(&at, end)) >= 0) {
-            add_replacement_byte(command, (char)c);
-        } else if (isdigit(c = (unsigned char)*at++)) {
+            continue;
+        }
+        bool is_escape = c == '\\' && at < end && (c = nc_sed_take_escape(&at, end)) < 0;
+        if (is_escape) c = (unsigned char)*at++;
+        if (is_escape && isdigit(c)) {
             NC_APPEND(s->pieces, (nc_sed_piece){'g', c - '0'});
             s->last_group = NC_MAX(s->last_group, (size_t)(c - '0'));
-        } else if (c && strchr("ULEul", c)) {
+        } else if (is_escape && c && strchr("ULEul", c)) {
             NC_APPEND(s->pieces, (nc_sed_piece){(char)c});
         } else {
             add_replacement_byte(command, (char)c);

@@ -131,6 +131,7 @@ enum {
 };
 
 enum { NC_TYPE_FILE = 1, NC_TYPE_DIRECTORY, NC_TYPE_SYMLINK, NC_TYPE_PIPE, NC_TYPE_DEVICE };
+#define NC_RUN_INPUT_INODE UINT64_MAX /* tells the run's own standard input from other pipes */
 #define NC_TIME_KEEP INT64_MIN
 #define NC_TIME_NOW (INT64_MIN + 1)
 

@@ -20,6 +20,12 @@ static int64_t read_input(nc_kernel *kernel, nc_file *file, nc_span out, int64_t
     return (int64_t)size;
 }
 
+static int64_t stat_input(nc_kernel *kernel, nc_file *file, nc_stat *out) {
+    (void)kernel, (void)file;
+    out->inode = NC_RUN_INPUT_INODE;
+    return 0;
+}
+
 static int64_t write_output(nc_kernel *kernel, nc_file *file, nacre_str data, int64_t offset) {
     (void)offset;
     nc_console *console = &kernel->run.console;
@@ -36,7 +42,7 @@ static int64_t write_output(nc_kernel *kernel, nc_file *file, nacre_str data, in
 }
 
 void nc_console_open(nc_kernel *kernel) {
-    static const nc_file_ops input_ops = {.read = read_input, .ready = input_ready};
+    static const nc_file_ops input_ops = {.read = read_input, .ready = input_ready, .stat = stat_input};
     static const nc_file_ops output_ops = {.write = write_output};
     nc_buf counted = nc_buf_make(&kernel->heap, SIZE_MAX);
     kernel->run.console = (nc_console){

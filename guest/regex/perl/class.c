@@ -105,7 +105,7 @@ bool nc_perl_parse_char_escape(nc_perl_parser *p, uint32_t *character) {
     if (*p->at >= '0' && *p->at <= '7' && !p->is_rust) return parse_code(p, character, 8, 3);
     uint32_t c = *character = nc_perl_take_char(p);
     if (c >= 0x80 || !isalnum((int)c)) return true;
-    if (strchr(letters, (int)c)) return *character = bytes[strchr(letters, (int)c) - letters], true;
+    if (strchr(letters, (int)c)) return *character = (unsigned char)bytes[strchr(letters, (int)c) - letters], true;
     if (c == 'x') return parse_code(p, character, 16, 2);
     if (p->is_rust && (c == 'u' || c == 'U')) return parse_code(p, character, 16, c == 'u' ? 4 : 8);
     if (!p->is_rust && c == 'o' && nc_perl_sees(p, "{")) return parse_code(p, character, 8, 0);
@@ -113,7 +113,7 @@ bool nc_perl_parse_char_escape(nc_perl_parser *p, uint32_t *character) {
     if (isdigit((int)c)) return !p->is_rust || nc_perl_fail(p, NULL, "backreferences are not supported");
     return nc_perl_fail(p,
                         strchr("FLlUu", (int)c) ? "PCRE2 does not support \\F, \\L, \\l, \\N{name}, \\U, or \\u"
-                        : strchr("CGX", (int)c) ? "\\C, \\G and \\X are not supported in this sandbox"
+                        : strchr("CX", (int)c)  ? "\\C and \\X are not supported in this sandbox"
                                                 : "unrecognized character follows \\",
                         "unrecognized escape sequence");
 }

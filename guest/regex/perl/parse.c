@@ -128,6 +128,7 @@ static bool sees_numbered_reference(parser *p) {
 static nc_rx_node *parse_pcre_escape(parser *p) {
     if (sees_numbered_reference(p)) return parse_reference(p, NC_RX_BACKREF, "");
     if (nc_perl_take(p, "K")) return nc_rx_new(p->tree, NC_RX_KEEP, 0, NULL);
+    if (nc_perl_take(p, "G")) return nc_rx_new(p->tree, NC_RX_ORIGIN, 0, NULL);
     if (nc_perl_take(p, "N")) return new_dot(p, false);
     if (nc_perl_take(p, "R")) return new_line_break(p);
     if (nc_perl_take(p, "Z")) return new_last_line_end(p);
@@ -285,6 +286,7 @@ static nc_rx_node *parse_extension(parser *p) {
 
 /* Follows "(*". */
 static nc_rx_node *parse_verb(parser *p) {
+    if (nc_perl_take(p, "SKIP)(*FAIL)") || nc_perl_take(p, "SKIP)(*F)")) return nc_rx_new(p->tree, NC_RX_SKIP, 0, NULL);
     if (nc_perl_take(p, "FAIL)") || nc_perl_take(p, "F)")) return nc_rx_new(p->tree, NC_RX_CHOICE, 0, NULL);
     if (nc_perl_take(p, "UTF8)") || nc_perl_take(p, "UTF)") || nc_perl_take(p, "NO_JIT)")) return new_empty(p);
     if (!nc_perl_take(p, "UCP)")) return nc_perl_fail(p, "this (*VERB) is not supported in this sandbox", NULL);
@@ -370,7 +372,8 @@ static bool take_quantifier(parser *p, bounds *out) {
 
 static nc_rx_node *parse_quantified(parser *p) {
     bounds count;
-    if ((p->is_rust && nc_perl_take(p, "{") && (p->mark = p->at - 1)) || take_quantifier(p, &count))
+    p->mark = p->at;
+    if ((p->is_rust && nc_perl_take(p, "{")) || take_quantifier(p, &count))
         return nc_perl_fail(p, "quantifier does not follow a repeatable item",
                             "repetition operator missing expression");
     nc_rx_node *node = parse_atom(p);

@@ -35,7 +35,9 @@ static inline bool nc_perl_sees(const nc_perl_parser *p, const char *text) {
 }
 
 static inline bool nc_perl_take(nc_perl_parser *p, const char *text) {
-    return nc_perl_sees(p, text) && (p->at += strlen(text));
+    if (!nc_perl_sees(p, text)) return false;
+    p->at += strlen(text);
+    return true;
 }
 
 uint32_t nc_perl_take_char(nc_perl_parser *p);
