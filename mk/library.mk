@@ -1,7 +1,7 @@
 # libnacre.
 
 # Those that a run can be in come first, in the order of nacre_language.
-LANGUAGES := js
+LANGUAGES := js $(filter sh,$(GUESTS))
 GUEST_ORDER := $(LANGUAGES) $(filter-out $(LANGUAGES),$(GUESTS))
 
 $(GUEST_OUT)/list.c: $(wildcard guest/*/guest.mk) mk/library.mk

@@ -30,7 +30,7 @@ step = @mkdir -p $(@D) && printf '  %-7s %s\n' '$(1)' '$(or $(2),$@)'
 
 # A stamp keeps its time unless its own entry changed, so that one new dependency does not rebuild the others.
 $(DEPS)/%.stamp: $(DEPS)/%.checked ;
-$(DEPS)/%.checked: deps.toml $(wildcard patches/*)
+$(DEPS)/%.checked: deps.toml $(wildcard deps.d/* patches/*)
 	$(Q)$(PYTHON) scripts/fetch.py $(DEPS) $* && touch $@
 
 ZIG := $(abspath $(DEPS))/zig/zig
