@@ -239,7 +239,7 @@ nacre_status nacre_result_text(nacre_bytes *out, const nacre_result *result, nac
 
 /* ---- Runs ---- */
 
-typedef enum { NACRE_JS } nacre_language;
+typedef enum { NACRE_JS, NACRE_SH } nacre_language;
 typedef enum { NACRE_STDOUT = 1, NACRE_STDERR = 2 } nacre_stream;
 
 typedef struct {

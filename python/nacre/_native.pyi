@@ -2,6 +2,7 @@ from typing import Any, Literal, TypeAlias, final
 
 VERSION: str
 JS: int
+SH: int
 
 class Error(Exception): ...
 class ConfigError(Error): ...

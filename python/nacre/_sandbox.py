@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from ._blocking import BlockingRun
 from ._config import open_file, open_with, refuse_keyword, to_json
-from ._native import JS, ConfigError, open_box
+from ._native import JS, SH, ConfigError, open_box
 from ._values import to_bytes
 
 TYPE_CHECKING = False
@@ -102,6 +102,18 @@ class Sandbox:
         from ._async import AsyncRun
 
         return await AsyncRun(self, on_output).execute(JS, code, stdin, fresh)
+
+    def sh(self, code: str, *, stdin: Data = b"", fresh: bool = False, on_output: OnOutput = None) -> Result:
+        """Runs a bash script to its end. It shares the files and tools of js(), and takes the same options."""
+        return BlockingRun(self, on_output).execute(SH, code, stdin, fresh)
+
+    async def sh_async(
+        self, code: str, *, stdin: Data = b"", fresh: bool = False, on_output: OnOutput = None
+    ) -> Result:
+        """Like sh(), without blocking the loop. Cancelling the task stops the run and leaves the sandbox usable."""
+        from ._async import AsyncRun
+
+        return await AsyncRun(self, on_output).execute(SH, code, stdin, fresh)
 
     @property
     def files(self) -> Files:

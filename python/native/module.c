@@ -75,7 +75,7 @@ PyMODINIT_FUNC PyInit__native(void) {
         add_type(&np_box_type, module, &np_box_spec) && add_type(&np_call_type, module, &np_call_spec) &&
         add_type(&np_result_type, module, &np_result_spec) &&
         PyModule_AddStringConstant(module, "VERSION", nacre_version()) == 0 &&
-        PyModule_AddIntConstant(module, "JS", NACRE_JS) == 0)
+        PyModule_AddIntConstant(module, "JS", NACRE_JS) == 0 && PyModule_AddIntConstant(module, "SH", NACRE_SH) == 0)
         return module;
     Py_XDECREF(module);
     return NULL;

@@ -12,6 +12,7 @@ typedef struct {
 
 static const nc_language nc_languages[] = {
     {"js", "JavaScript", "-e", NACRE_JS},
+    {"sh", "a bash script", "-c", NACRE_SH},
 };
 
 #endif

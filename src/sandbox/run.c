@@ -18,8 +18,10 @@ nacre_status nc_sandbox_start(nacre_sandbox *sandbox, const nc_guest *guest, con
 
 static nacre_status read_options(nacre_run_options *out, const nacre_run_options *options, nacre_error *err) {
     nacre_status status = nc_copy_options(out, sizeof *out, options, "nacre_run_options", err);
-    if (status == NACRE_OK && out->language != NACRE_JS)
+    if (status == NACRE_OK && (unsigned)out->language > NACRE_SH)
         return nc_fail(err, NACRE_EINVAL, "unknown language %d", out->language);
+    if (status == NACRE_OK && out->language == NACRE_SH && !nc_str_is(nacre_cstr(nc_guests[NACRE_SH]->name), "sh"))
+        return nc_fail(err, NACRE_EINVAL, "this build of Nacre has no shell");
     return status;
 }
 
