@@ -1,7 +1,7 @@
 QUICKJS := $(DEPS)/quickjs
 QUICKJS_SOURCES := $(addprefix $(QUICKJS)/,libregexp.c libunicode.c dtoa.c)
 
-js_SOURCES := $(wildcard guest/js/*.c) $(QUICKJS_SOURCES)
+js_SOURCES := $(wildcard guest/js/*.c) $(QUICKJS_SOURCES) $(DIGEST_SOURCES) $(ZLIB_SOURCES)
 js_STACK := 3145728
 js_COMMANDS := node
 js_ASSETS := =guest/js/lib abi=$(BUILD)/js_abi.js npm/readable-stream/=$(DEPS)/readable-stream/lib \
@@ -17,6 +17,7 @@ $(call wasm_objects,$(js_SOURCES)): $(DEPS)/quickjs.stamp
 $(WASM_OBJ)/guest/js/%.o: WASM_CPPFLAGS += -isystem $(QUICKJS)
 $(BUILD)/tidy/guest/js/%.ok: WASM_CPPFLAGS += -isystem $(QUICKJS)
 $(call wasm_objects,guest/js/engine.c $(QUICKJS_SOURCES)): WASM_WARNINGS := -w
+$(eval $(call uses_zlib,guest/js/native_zlib.c))
 
 GUESTS += js
 $(eval $(call guest,js))

@@ -61,6 +61,8 @@ JSValue nc_compile_source(nc_source_kind kind, const char *text, size_t size, co
                         int count __attribute__((unused)), JSValueConst *args __attribute__((unused)))
 JSValue nc_new_native(void);
 void nc_add_bytes_natives(JSValueConst native);
+void nc_add_crypto_natives(JSValueConst native);
+void nc_add_zlib_natives(JSValueConst native);
 void nc_add_module_natives(JSValueConst native);
 /* Returns NULL with an exception unless the value is a Uint8Array. */
 uint8_t *nc_get_bytes(size_t *size, JSValueConst value);

@@ -170,6 +170,8 @@ JSValue nc_new_native(void) {
     JSValue native = JS_NewObject(nc_js.ctx);
     JS_SetPropertyFunctionList(nc_js.ctx, native, functions, countof(functions));
     nc_add_bytes_natives(native);
+    nc_add_crypto_natives(native);
+    nc_add_zlib_natives(native);
     nc_add_module_natives(native);
     return native;
 }

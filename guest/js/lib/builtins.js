@@ -2,7 +2,7 @@
 'use strict';
 
 const NAMES = (
-  'assert assert/strict async_hooks buffer child_process console constants crypto events fs fs/promises module os path ' +
+  'assert assert/strict buffer child_process console constants crypto events fs fs/promises module os path ' +
   'path/posix perf_hooks process punycode querystring readline readline/promises stream stream/consumers ' +
   'stream/promises stream/web string_decoder timers timers/promises tty url util util/types zlib'
 ).split(' ');
@@ -13,6 +13,7 @@ const ADVICE = {
   __proto__: null,
   http: NO_NETWORK, https: NO_NETWORK, http2: NO_NETWORK, net: NO_NETWORK, tls: NO_NETWORK, dgram: NO_NETWORK,
   dns: NO_NETWORK, 'dns/promises': NO_NETWORK, worker_threads: ONE_THREAD, cluster: ONE_THREAD,
+  async_hooks: 'pass the context as an argument',
   vm: 'use new Function() or eval()',
   v8: 'use structuredClone() or JSON',
   'node:test': 'call the tests yourself, with the assert module',

@@ -1,0 +1,1 @@
+DIGEST_SOURCES := $(wildcard guest/digest/*.c)
