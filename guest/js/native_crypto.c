@@ -17,7 +17,8 @@ NATIVE(digest_start) {
     bool is_known = nc_digest_start(&digest, name);
     JS_FreeCString(ctx, name);
     if (!is_known) return JS_UNDEFINED;
-    JSValue parts[] = {JS_NewUint8ArrayCopy(ctx, (const uint8_t *)&digest, sizeof digest), JS_NewUint32(ctx, digest.block_size)};
+    JSValue parts[] = {JS_NewUint8ArrayCopy(ctx, (const uint8_t *)&digest, sizeof digest),
+                       JS_NewUint32(ctx, digest.block_size)};
     return JS_NewArrayFrom(ctx, countof(parts), parts);
 }
 
@@ -79,7 +80,8 @@ static void mix_block(cell *out, const cell *in, size_t cells) {
 /* scryptMix(block, scratch): mixes the block in place. The scratch has room for N + 1 blocks. */
 NATIVE(scrypt_mix) {
     size_t size, scratch_size;
-    cell *block = (cell *)nc_get_bytes(&size, args[0]), *table = block ? (cell *)nc_get_bytes(&scratch_size, args[1]) : NULL;
+    cell *block = (cell *)nc_get_bytes(&size, args[0]),
+         *table = block ? (cell *)nc_get_bytes(&scratch_size, args[1]) : NULL;
     if (!table) return JS_EXCEPTION;
     size_t cells = size / sizeof *block, cost = scratch_size / size - 1;
     cell *spare = table + cost * cells;

@@ -27,8 +27,9 @@ NATIVE(zlib_open) {
     if (!state) return JS_EXCEPTION;
     JS_SetOpaque(object, state);
     state->deflates = number[0];
-    int status = state->deflates ? zng_deflateInit2(&state->stream, number[1], Z_DEFLATED, number[2], number[3], number[4])
-                                 : zng_inflateInit2(&state->stream, number[2]);
+    int status = state->deflates
+                     ? zng_deflateInit2(&state->stream, number[1], Z_DEFLATED, number[2], number[3], number[4])
+                     : zng_inflateInit2(&state->stream, number[2]);
     if (status == Z_OK) return object;
     JS_FreeValue(ctx, object);
     return JS_ThrowPlainError(ctx, "zlib: %s", zng_zError(status));

@@ -2,6 +2,7 @@
 'use strict';
 
 const Stream = require('packages').load('readable-stream/stream', {
+  '../../lib/stream.js': () => undefined, // the very module that is loading
   'abort-controller': () => require('web/events'),
   buffer: () => require('node/buffer'),
   events: () => require('node/events'),
