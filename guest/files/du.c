@@ -176,6 +176,8 @@ static void take_option(int option, char *value) {
     case TIME_STYLE:
         if (!(how.time_format = nc_equal(value, "iso") ? "%Y-%m-%d" : nc_time_style_format(value)))
             nc_die_usage("invalid argument %s for ‘time style’", nc_quote_value(value));
+        break;
+    default: break;
     }
 }
 

@@ -347,19 +347,23 @@ static void take_choice_option(int option, const char *value) {
     }
 }
 
-static bool is_set(const char *variable) { return getenv(variable) && *getenv(variable); }
+/* Returns NULL for an empty variable too. */
+static char *setting(const char *variable) {
+    char *value = getenv(variable);
+    return value && *value ? value : NULL;
+}
 
 static void read_environment(void) {
-    int64_t columns;
-    if (is_set("COLUMNS") && nc_parse_integer(&columns, getenv("COLUMNS")) && columns >= 0)
-        look.width = (size_t)NC_MIN(columns, INT32_MAX);
-    if (is_set("QUOTING_STYLE")) take_look_option(QUOTING_STYLE, getenv("QUOTING_STYLE"));
+    const char *columns = setting("COLUMNS"), *quoting = setting("QUOTING_STYLE");
+    int64_t width;
+    if (columns && nc_parse_integer(&width, columns) && width >= 0) look.width = (size_t)NC_MIN(width, INT32_MAX);
+    if (quoting) take_look_option(QUOTING_STYLE, quoting);
     look.size_style =
         nc_size_style_from_environment(&look.block_style, "LS_BLOCK_SIZE") ? look.block_style : (nc_size_style){1};
 }
 
 static int ls_main(nc_args *args) {
-    char *time_style = is_set("TIME_STYLE") ? getenv("TIME_STYLE") : "locale";
+    char *time_style = setting("TIME_STYLE"), *terminal = setting("TERM");
     read_environment();
     for (int option; (option = nc_next_option(args));) {
         if (option == FULL_TIME) look.format = 'l';
@@ -368,8 +372,8 @@ static int ls_main(nc_args *args) {
         else if (!take_look_option(option, args->value))
             take_choice_option(option, args->value);
     }
-    if (look.format == 'l') choose_time_style(time_style);
-    if (!is_set("LS_COLORS") && !is_set("COLORTERM") && (!is_set("TERM") || nc_equal(getenv("TERM"), "dumb")))
+    if (look.format == 'l' && time_style) choose_time_style(time_style);
+    if (!setting("LS_COLORS") && !setting("COLORTERM") && (!terminal || nc_equal(terminal, "dumb")))
         look.has_colors = false;
     if (look.has_colors) look.tab_size = 0;
     if (!how.order && look.time != 'm' && look.format != 'l') how.order = 't';

@@ -179,7 +179,7 @@ static bool columns_fit(const nc_ls_look *look, size_t *columns, size_t across, 
     size_t rows = (count + across - 1) / across, total = across * NARROWEST_COLUMN;
     for (size_t i = 0; i < across; i++) columns[i] = NARROWEST_COLUMN;
     for (size_t i = 0; i < count; i++) {
-        size_t column = look->format == 'x' ? i % across : i / rows,
+        size_t column = (look->format == 'x' ? i : i / rows) % across,
                width = widths[i] + (column + 1 < across ? GAP : 0);
         if (width <= columns[column]) continue;
         total += width - columns[column];
@@ -202,7 +202,7 @@ static void print_columns(const layout *shape, const nc_ls_entry *entries, size_
     plain.has_colors = false;
     layout measuring = *shape;
     measuring.look = &plain;
-    size_t *widths = nc_allocate(count * 2, sizeof *widths), *columns = widths + count;
+    size_t *widths = nc_allocate(count, sizeof *widths), *columns = nc_allocate(count, sizeof *columns);
     for (size_t i = 0; i < count; i++) widths[i] = describe_briefly(&measuring, &entries[i]);
     size_t across = NC_MIN(count, (plain.width + NARROWEST_COLUMN - 1) / NARROWEST_COLUMN);
     while (across > 1 && !columns_fit(&plain, columns, across, widths, count)) across--;
@@ -217,7 +217,7 @@ static void print_columns(const layout *shape, const nc_ls_entry *entries, size_
         }
         nc_putc(plain.terminator);
     }
-    free(widths);
+    free(widths), free(columns);
 }
 
 void nc_ls_print(const nc_ls_look *look, const nc_ls_entry *entries, size_t count, const nc_ls_entry *others,

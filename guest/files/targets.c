@@ -26,7 +26,8 @@ void nc_take_target_option(nc_targets *targets, int option, const char *value) {
     case 'i': targets->when_present = NC_ASK; break;
     case 'n': targets->when_present = NC_KEEP; break;
     case 'u': targets->only_if_newer = true; break;
-    case NC_OPTION_STRIP_SLASHES: targets->strips_slashes = true;
+    case NC_OPTION_STRIP_SLASHES: targets->strips_slashes = true; break;
+    default: break;
     }
 }
 

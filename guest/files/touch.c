@@ -25,7 +25,7 @@ static struct timespec read_date(const char *text, const char *as_given, struct 
 static char *spell_stamp(const char *stamp) {
     size_t len = strspn(stamp, "0123456789");
     const char *seconds = stamp[len] == '.' ? stamp + len + 1 : stamp[len] ? "" : "00";
-    if ((len != 8 && len != 10 && len != 12) || strspn(seconds, "0123456789") != 2 || seconds[2]) return NULL;
+    if ((len != 8 && len != 10 && len != 12) || strspn(seconds, "0123456789") != 2 || strlen(seconds) != 2) return NULL;
     nc_buffer text = {0};
     if (len == 8) nc_add_time(&text, "%Y", nc_current_time());
     if (len == 10) nc_buffer_adds(&text, strncmp(stamp, "69", 2) >= 0 ? "19" : "20");

@@ -3,6 +3,7 @@
 #include "common/version.h"
 #include "files/files.h"
 #include "posix/posix.h"
+#include "search/rg_filter.h"
 
 enum {
     IGNORE_CASE = NC_LONG,
@@ -65,7 +66,7 @@ static const nc_option options[] = {{'a'},
                                     {'i'},
                                     {'n'},
                                     {'J'},
-                                    {GITIGNORE, "gitignore", NC_UNSUPPORTED},
+                                    {GITIGNORE, "gitignore"},
                                     {OTHER, "fromfile", NC_UNSUPPORTED},
                                     {OTHER, "info", NC_UNSUPPORTED},
                                     {'C', NULL, NC_UNSUPPORTED},
@@ -80,7 +81,9 @@ typedef struct node {
     char *path, *target;
     const char *name, *note;
     struct stat status, behind; /* the second is what a link leads to */
+    struct node *parent;
     NC_LIST(struct node *) children;
+    nc_rg_rules ignore_rules;
 } node;
 
 typedef NC_LIST(char *) pattern_list;
@@ -130,8 +133,28 @@ static int compare(const void *left, const void *right) {
     return has['r'] ? -result : result;
 }
 
+static void read_ignore_rules(node *folder) {
+    char *path = nc_join_path(folder->path, ".gitignore");
+    nc_reader in;
+    if (nc_reader_try_open(&in, path)) {
+        for (nc_span line; nc_read_line(&in, &line, '\n');) nc_rg_add_rule(&folder->ignore_rules, line, false);
+        nc_reader_close(&in);
+    }
+    free(path);
+}
+
+/* The nearest .gitignore that has a matching rule decides. */
+static bool is_ignored_by_git(const node *item) {
+    nc_rg_verdict verdict = NC_RG_UNDECIDED;
+    for (const node *folder = item->parent; folder && verdict == NC_RG_UNDECIDED; folder = folder->parent) {
+        const char *below = item->path + strlen(folder->path);
+        verdict = nc_rg_judge(&folder->ignore_rules, below + (*below == '/'), is_folder(item));
+    }
+    return verdict == NC_RG_IGNORED;
+}
+
 static bool is_listed(const node *item, bool takes_all) {
-    if ((has['d'] && !is_folder(item)) || matches(&ignored, item)) return false;
+    if ((has['d'] && !is_folder(item)) || matches(&ignored, item) || is_ignored_by_git(item)) return false;
     return takes_all || !wanted.count || (is_folder(item) && (!item->target || has['l'])) || matches(&wanted, item);
 }
 
@@ -139,6 +162,7 @@ static void read_children(node *folder) {
     nc_buffer names = {0};
     bool takes_all = has[MATCH_FOLDERS] && matches(&wanted, folder);
     *nc_file_map_at(&entered, &folder->behind) = "";
+    if (has[GITIGNORE]) read_ignore_rules(folder);
     if (!nc_list_folder(&names, folder->path)) {
         folder->note = "error opening dir";
         if (errno != ENOTDIR) nc_status = 2;
@@ -147,6 +171,7 @@ static void read_children(node *folder) {
         if (*name == '.' && !has['a']) continue;
         char *path = nc_join_path(folder->path, name);
         node *item = make_node(path, strrchr(path, '/') + 1);
+        item->parent = folder;
         if (is_listed(item, takes_all))
             NC_APPEND(folder->children, item);
         else
@@ -350,7 +375,7 @@ static const char usage[] =
     "Draw each DIRECTORY and what is in it.\n"
     "What:  -a hidden files too, -d only directories, -L DEPTH, -l follow links, -x stay in one mount,\n"
     "       -P PATTERN only these, -I PATTERN not these (a|b is either), --ignore-case, --matchdirs,\n"
-    "       --prune no empty directories, --filelimit N\n"
+    "       --prune no empty directories, --filelimit N, --gitignore\n"
     "With:  -f whole paths, -F marks, -p mode, -u user, -g group, -s -h --si size, --du total size,\n"
     "       -D --timefmt FORMAT date, --inodes, --metafirst, -Q quotes, -q -N control characters\n"
     "Order: -v version, -t -c time, -U none, --sort=WORD, -r reversed, --dirsfirst, --filesfirst\n"

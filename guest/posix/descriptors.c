@@ -3,6 +3,7 @@
 #include <poll.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -124,6 +125,12 @@ int fcntl(int fd, int command, ...) {
     case F_SETLKW: return nc_posix_fail(ENOLCK);
     default: return nc_posix_fail(EINVAL);
     }
+}
+
+/* Nothing is a terminal. */
+int ioctl(int fd, int request, ...) {
+    (void)request;
+    return NC_CALL(NC_SYS_FD_FLAGS, fd, -1) < 0 ? -1 : nc_posix_fail(ENOTTY);
 }
 
 int poll(struct pollfd fds[], nfds_t count, int timeout_ms) {

@@ -4,7 +4,9 @@
 
 #include_next <unistd.h>
 
+#ifndef _GNU_SOURCE
 extern char **environ;
+#endif
 
 int pipe(int fds[2]);
 int pipe2(int fds[2], int flags);
