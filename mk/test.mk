@@ -1,8 +1,13 @@
 # make test-c, or test-c-NAME for tests/c/NAME_test.c alone. make test-python PYTEST='ARGUMENTS'.
 .PHONY: test test-c test-python sanitize
 
+rogue_SOURCES := $(wildcard tests/guests/rogue/*.c)
+rogue_STACK := 131072
+rogue_COMMANDS := rogue
+$(eval $(call guest,rogue))
+
 C_TESTS := $(patsubst tests/c/%_test.c,%,$(wildcard tests/c/*_test.c))
-TEST_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/c/*.c)))
+TEST_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/c/*.c))) $(call guest_objects,rogue)
 
 $(OUT)/tests/%: $(OBJ)/tests/c/%_test.o $(TEST_SUPPORT) $(HOST_OBJECTS) $(CORE_OBJECTS)
 	$(link)
@@ -12,7 +17,11 @@ test-c-%: $(OUT)/tests/%
 
 test-c: $(C_TESTS:%=test-c-%)
 
-test-python: all python
+$(OUT)/tests/librogue.so: $(OBJ)/tests/c/rogue.o $(call guest_objects,rogue) $(CORE_OBJECTS)
+	$(call step,link)
+	$(Q)$(HOST_CC) -shared $^ -pthread -lm -o $@
+
+test-python: all python $(OUT)/tests/librogue.so
 	$(Q)NACRE_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest -q $(or $(PYTEST),-n auto)
 
 # One after the other, so that their reports do not mix.
