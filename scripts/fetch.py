@@ -114,6 +114,8 @@ def fetch(deps: Path, name: str) -> Path:
             return target
         with tempfile.TemporaryDirectory(dir=deps) as scratch:
             unpack(archive_of(deps, name), Path(scratch))
+            if "inner" in entry:
+                unpack(Path(scratch, entry["inner"]), Path(scratch))
             apply_patch(patch, Path(scratch, entry["root"]))
             shutil.rmtree(target, ignore_errors=True)
             Path(scratch, entry["root"]).rename(target)

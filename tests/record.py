@@ -14,6 +14,8 @@ FILE looks like this. Files before the first case are given to each case whose s
     --- script
     wc data/a.txt nothing
 
+RECORD_PATH names a folder of tools to prefer to the machine's. The cases of jq and sqlite3 need the pinned releases.
+
 The scripts really run, in a scratch folder: give this only scripts that you know to be harmless.
 """
 
@@ -28,7 +30,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent / "cases/shell"
 NOBODY = 65534
-PATH = "/usr/bin:/bin"
+PATH = ":".join(filter(None, [os.environ.get("RECORD_PATH"), "/usr/bin:/bin"]))
 ENVIRONMENT = {"PATH": PATH, "LC_ALL": "C.UTF-8", "TZ": "UTC"}
 
 
