@@ -30,6 +30,10 @@ int64_t nc_sys_startup(nc_kernel *kernel, nc_process *process, const nc_arg *arg
 
 int64_t nc_sys_asset(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
     nacre_str asset = nc_asset_find(process->guest->assets, arg[0].text);
+    /* What several guests need is stored with one of them. */
+    bool is_shared = nc_str_starts(arg[0].text, NC_LIT("shared/"));
+    for (const nc_guest *const *program = kernel->programs; is_shared && !asset.ptr && *program; program++)
+        asset = nc_asset_find((*program)->assets, arg[0].text);
     return asset.ptr ? nc_syscall_give(kernel, arg[1].out, asset) : -NC_ENOENT;
 }
 
