@@ -16,6 +16,7 @@ typedef struct {
     size_t memory_size;   /* a whole number of WebAssembly pages */
     nacre_str assets;     /* read-only data that the guest can ask for */
     const char *commands; /* the names that it can be started under, each followed by a space */
+    const char *digest;   /* of its code, image and assets: a memory fits only a guest with the same */
 } nc_guest;
 
 typedef struct nc_vm nc_vm;
@@ -62,6 +63,11 @@ nc_exit *nc_vm_resume(nc_vm *vm, int64_t *fuel);
 /* Returns where the guest's bytes are, or NULL unless all of them lie inside its memory. */
 void *nc_vm_bytes(const nc_vm *vm, uint32_t address, uint32_t size);
 size_t nc_vm_memory_size(const nc_vm *vm);
+/* Fails unless `size` is a whole number of pages that the memory can grow to, and the heap allows it. */
+bool nc_vm_grow(nc_vm *vm, size_t size);
+/* Gives the first stretch of an idle vm's memory, from `*address` on, that differs from the image, and sets
+ * `*address` to its start. It is empty if there is none. The stack is dead, and is left out. */
+nacre_str nc_vm_next_change(const nc_vm *vm, size_t *address);
 
 /* Address space holds only some thousands of memories. When it gets crowded, trade an idle vm for the parts of
  * it that differ from the image. nc_vm_park() frees the vm, unless it returns NULL; nc_vm_unpark() frees `parked`

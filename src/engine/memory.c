@@ -10,7 +10,7 @@
 
 #include "engine/vm.h"
 
-enum { HOT_STACK = 24 << 10, HOT_HEAP = 48 << 10, HUGE_PAGES_FROM = 16 << 20, POPULATE_WRITE = 23 };
+enum { HOT_STACK = 24 << 10, HOT_HEAP = 48 << 10, POPULATE_WRITE = 23 };
 
 typedef struct {
     size_t start, end;
@@ -37,9 +37,8 @@ bool nc_vm_resize(nc_vm *vm, size_t size) {
     size_t low = NC_MIN(size, context->memory_size), high = NC_MAX(size, context->memory_size);
     int access = size == high ? PROT_READ | PROT_WRITE : PROT_NONE;
     if (low < high && mprotect(context->memory + low, high - low, access) != 0) return false;
-    /* Large heaps fault in and are freed many times faster as huge pages. */
-    if (context->memory_size <= HUGE_PAGES_FROM && size > HUGE_PAGES_FROM)
-        (void)madvise(context->memory + HUGE_PAGES_FROM, NC_RESERVATION - HUGE_PAGES_FROM, MADV_HUGEPAGE);
+    if (context->memory_size <= NC_HUGE_PAGES_FROM && size > NC_HUGE_PAGES_FROM)
+        (void)madvise(context->memory + NC_HUGE_PAGES_FROM, NC_RESERVATION - NC_HUGE_PAGES_FROM, MADV_HUGEPAGE);
     context->memory_size = size;
     wasm_rt_memory_t *memory = (wasm_rt_memory_t *)((char *)nc_vm_instance(vm) + vm->guest->code->memory_offset);
     *memory = (wasm_rt_memory_t){.data = context->memory, .pages = size / NC_WASM_PAGE, .size = size};
@@ -68,7 +67,7 @@ nc_vm *nc_vm_create(const nc_guest *guest) {
         free(vm);
         return NULL;
     }
-    (void)madvise(vm->context.memory, HUGE_PAGES_FROM, MADV_NOHUGEPAGE);
+    (void)madvise(vm->context.memory, NC_HUGE_PAGES_FROM, MADV_NOHUGEPAGE);
     if (!nc_vm_resize(vm, guest->memory_size)) {
         nc_vm_destroy(vm);
         return NULL;

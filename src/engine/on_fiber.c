@@ -63,14 +63,6 @@ uint64_t nc_guest_syscall(nc_context *context, uint32_t number, uint64_t a, uint
     return (uint64_t)vm->exit.result;
 }
 
-uint64_t nc_guest_grow(nc_context *context, uint64_t pages) {
-    uint64_t before = context->memory_size / NC_WASM_PAGE;
-    if (pages == 0) return before;
-    vm_of(context)->exit.args[0] = (before + pages) * NC_WASM_PAGE;
-    ask(vm_of(context), NC_WANTS_PAGES);
-    return before;
-}
-
 static void check_range(const nc_context *context, uint32_t start, uint32_t size) {
     if ((uint64_t)start + size > context->memory_size) wasm_rt_trap(WASM_RT_TRAP_OOB);
 }
@@ -78,6 +70,25 @@ static void check_range(const nc_context *context, uint32_t start, uint32_t size
 static void burn(nc_context *context, uint32_t bytes) {
     context->fuel -= bytes / NC_BYTES_PER_STEP;
     if (context->fuel < 0) leave(vm_of(context), NC_EXIT_FUEL);
+}
+
+/* One store can make the system clear a huge page, and a slice of such stores would last for seconds. So each is
+ * touched here, where it is paid for. */
+static void touch_huge_pages(nc_context *context, size_t from) {
+    from = (NC_MAX(from, NC_HUGE_PAGES_FROM) + NC_HUGE_PAGE - 1) / NC_HUGE_PAGE * NC_HUGE_PAGE;
+    for (size_t at = from; at < context->memory_size; at += NC_HUGE_PAGE) {
+        *(volatile uint8_t *)(context->memory + at) = 0;
+        burn(context, NC_HUGE_PAGE / 8);
+    }
+}
+
+uint64_t nc_guest_grow(nc_context *context, uint64_t pages) {
+    uint64_t before = context->memory_size / NC_WASM_PAGE;
+    if (pages == 0) return before;
+    vm_of(context)->exit.args[0] = (before + pages) * NC_WASM_PAGE;
+    ask(vm_of(context), NC_WANTS_PAGES);
+    touch_huge_pages(context, before * NC_WASM_PAGE);
+    return before;
 }
 
 static __attribute__((noinline)) void copy_in_pieces(nc_context *context, uint32_t to, uint32_t from, uint32_t size) {

@@ -4,7 +4,7 @@
 #include "engine/vm.h"
 
 /* Larger memories stay as they are: RAM runs out long before they could fill the address space. */
-enum { BLOCK = 256, LARGEST_PARKED = 32 << 20 };
+enum { BLOCK = 256, SMALL_BLOCK = 32, LARGE_BLOCK = 4096, LARGEST_PARKED = 32 << 20 };
 
 typedef struct {
     uint32_t address;
@@ -18,25 +18,42 @@ struct nc_parked {
     changed_block blocks[];
 };
 
-static bool equals_image(const nc_vm *vm, size_t address) {
-    static const char zeros[BLOCK];
+static inline bool equals_image(const nc_vm *vm, size_t address, size_t size) {
+    static const char zeros[LARGE_BLOCK];
     nacre_str image = vm->guest->image;
     size_t offset = NC_MIN(address - vm->guest->code->stack_size, image.len);
-    size_t from_image = NC_MIN(image.len - offset, BLOCK);
+    size_t from_image = NC_MIN(image.len - offset, size);
     const uint8_t *block = vm->context.memory + address;
+    if (from_image == 0) return memcmp(block, zeros, size) == 0;
     return memcmp(block, image.ptr + offset, from_image) == 0 &&
-           memcmp(block + from_image, zeros, BLOCK - from_image) == 0;
+           memcmp(block + from_image, zeros, size - from_image) == 0;
+}
+
+nacre_str nc_vm_next_change(const nc_vm *vm, size_t *address) {
+    size_t size = vm->context.memory_size, start = NC_MAX(*address, vm->guest->code->stack_size);
+    while (start < size) {
+        if (start % LARGE_BLOCK == 0 && equals_image(vm, start, LARGE_BLOCK))
+            start += LARGE_BLOCK;
+        else if (equals_image(vm, start, SMALL_BLOCK))
+            start += SMALL_BLOCK;
+        else
+            break;
+    }
+    size_t end = start;
+    while (end < size && !equals_image(vm, end, SMALL_BLOCK)) end += SMALL_BLOCK;
+    *address = start;
+    return (nacre_str){(const char *)vm->context.memory + start, end - start};
 }
 
 nc_parked *nc_vm_park(nc_vm *vm) {
     size_t size = vm->context.memory_size, start = vm->guest->code->stack_size, count = 0;
     if (size > LARGEST_PARKED) return NULL;
-    for (size_t address = start; address < size; address += BLOCK) count += !equals_image(vm, address);
+    for (size_t address = start; address < size; address += BLOCK) count += !equals_image(vm, address, BLOCK);
     nc_parked *parked = nc_alloc(NULL, sizeof *parked + count * sizeof(changed_block));
     if (!parked) return NULL;
     *parked = (nc_parked){.guest = vm->guest, .heap = vm->heap, .memory_size = size};
     for (size_t address = start; parked->count < count; address += BLOCK) {
-        if (equals_image(vm, address)) continue;
+        if (equals_image(vm, address, BLOCK)) continue;
         changed_block *block = &parked->blocks[parked->count++];
         block->address = (uint32_t)address;
         memcpy(block->bytes, vm->context.memory + address, BLOCK);

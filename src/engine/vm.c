@@ -58,6 +58,7 @@ void nc_vm_free(nc_vm *vm) {
 }
 
 bool nc_vm_grow(nc_vm *vm, size_t size) {
+    if (size < vm->context.memory_size || size % NC_WASM_PAGE) return false;
     size_t growth = size - vm->context.memory_size;
     if (!charge(vm, growth)) return false;
     if (size <= NC_LARGEST_MEMORY && nc_vm_resize(vm, size)) return true;

@@ -9,6 +9,8 @@
 #define NC_WASM_PAGE ((size_t)1 << 16)
 /* Half of what WebAssembly allows, so that a pointer which only moves forward must trap before it wraps. */
 #define NC_LARGEST_MEMORY ((size_t)1 << 31)
+/* Large heaps fault in and are freed many times faster as huge pages. */
+enum { NC_HUGE_PAGES_FROM = 16 << 20, NC_HUGE_PAGE = 2 << 20 };
 
 #ifdef NC_BOUNDS_CHECKS
 #define NC_RESERVATION NC_LARGEST_MEMORY
@@ -53,9 +55,6 @@ nc_vm *nc_pool_take_vm(const nc_guest *guest);
 void nc_pool_give_vm(nc_vm *vm);
 nc_fiber *nc_pool_take_fiber(void);
 void nc_pool_give_fiber(nc_fiber *fiber);
-
-/* vm.c */
-bool nc_vm_grow(nc_vm *vm, size_t size);
 
 /* on_fiber.c */
 _Noreturn void nc_guest_main(void);

@@ -88,16 +88,20 @@ void nc_process_retire(nc_kernel *kernel, nc_process *process, uint32_t status) 
     leave_run(kernel, process, status);
 }
 
-void nc_process_crash(nc_kernel *kernel, nc_process *process, const char *reason) {
+int64_t nc_process_crash(nc_kernel *kernel, nc_process *process, const char *reason) {
     nacre_error line;
     nc_error_set(&line, "%s crashed: %s\n", process->guest->name, reason);
     nacre_str text = nacre_cstr(line.message);
     const nc_descriptor *error = nc_descriptor_get(process, NACRE_STDERR);
     if (process == kernel->run.session)
         nc_run_fail(kernel, "crash", (nacre_str){text.ptr, text.len - 1});
-    else if (error && (error->file->flags & NC_O_WRITE))
-        error->file->ops->write(kernel, error->file, text, -1);
+    else if (error && (error->file->flags & NC_O_WRITE) &&
+             error->file->ops->write(kernel, error->file, text, -1) == NC_NEEDS_HOST) {
+        process->crashed = reason;
+        return NC_NEEDS_HOST;
+    }
     nc_process_end(kernel, process, NC_SIGSEGV << 8);
+    return -NC_EINVAL;
 }
 
 void nc_process_reap(nc_kernel *kernel) {

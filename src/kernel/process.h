@@ -48,6 +48,7 @@ typedef struct nc_process {
 
     /* While in a system call. */
     nc_exit *call;
+    const char *crashed; /* in place of the call: why, until its standard error can take that */
     uint64_t changes_seen;
     int64_t wake_at; /* 0 until the call sets a deadline */
 } nc_process;
@@ -60,8 +61,9 @@ void nc_process_admit(nc_kernel *kernel, nc_process *process);
 nc_process *nc_process_find(nc_kernel *kernel, int64_t pid);
 /* Releases all that it holds. It stays in the run until it is reaped. */
 void nc_process_end(nc_kernel *kernel, nc_process *process, uint32_t status);
-/* Ends a process that trapped or broke the system-call contract, and says so on its standard error. */
-void nc_process_crash(nc_kernel *kernel, nc_process *process, const char *reason);
+/* Ends a process that trapped or broke the system-call contract, and says so on its standard error.
+ * Returns NC_NEEDS_HOST if that has to wait. */
+int64_t nc_process_crash(nc_kernel *kernel, nc_process *process, const char *reason);
 /* Takes a session whose entry has returned out of the run, with its memory and its open files. */
 void nc_process_retire(nc_kernel *kernel, nc_process *process, uint32_t status);
 /* Frees the ended processes that nobody will wait for. */

@@ -75,7 +75,9 @@ static void advance(nc_kernel *kernel, nc_process *process) {
         else
             nc_process_end(kernel, process, exit->result & 0xFF);
         break;
-    case NC_EXIT_TRAP: nc_process_crash(kernel, process, exit->trap); break;
+    case NC_EXIT_TRAP:
+        if (nc_process_crash(kernel, process, exit->trap) == NC_NEEDS_HOST) process->state = NC_PROCESS_RETRYING;
+        break;
     case NC_EXIT_NO_MEMORY:
         nc_run_out_of_memory(kernel);
         nc_process_end(kernel, process, NC_SIGKILL << 8);

@@ -87,11 +87,6 @@ static int64_t copy_path(nacre_str *path, char copy[NC_PATH_MAX]) {
     return nc_str_has(*path, 0) ? -NC_EINVAL : 0;
 }
 
-static int64_t crash(nc_kernel *kernel, nc_process *process, const char *reason) {
-    nc_process_crash(kernel, process, reason);
-    return -NC_EINVAL;
-}
-
 static int64_t decode(nc_arg *out, nc_kernel *kernel, nc_process *process, arg_kind kind, uint64_t raw) {
     out->number = (int64_t)raw;
     if (kind == UNUSED || kind == NUMBER) return 0;
@@ -101,7 +96,8 @@ static int64_t decode(nc_arg *out, nc_kernel *kernel, nc_process *process, arg_k
     }
     uint32_t size = (uint32_t)(raw >> 32);
     char *bytes = nc_vm_bytes(process->vm, (uint32_t)raw, size);
-    if (!bytes || size < smallest_size(kind)) return crash(kernel, process, "a system call was given a bad buffer");
+    if (!bytes || size < smallest_size(kind))
+        return nc_process_crash(kernel, process, "a system call was given a bad buffer");
     if (kind == IN || kind == PATH)
         out->text = (nacre_str){bytes, size};
     else
@@ -111,7 +107,8 @@ static int64_t decode(nc_arg *out, nc_kernel *kernel, nc_process *process, arg_k
 
 int64_t nc_syscall(nc_kernel *kernel, nc_process *process) {
     const nc_exit *call = process->call;
-    if (call->number >= NC_SYS_COUNT) return crash(kernel, process, "unknown system call");
+    if (process->crashed) return nc_process_crash(kernel, process, process->crashed);
+    if (call->number >= NC_SYS_COUNT) return nc_process_crash(kernel, process, "unknown system call");
     const syscall_row *row = &table[call->number];
     if (!row->run) return -NC_ENOSYS;
     if (!nc_meter_spend(&kernel->run.budget.meter, STEPS_PER_CALL) && !row->harmless) return -NC_ECANCELED;

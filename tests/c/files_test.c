@@ -38,6 +38,38 @@ TEST(the_layout) {
     files_close(&box);
 }
 
+TEST(a_tool_that_is_not_granted_has_no_declaration) {
+    files box = files_open("{\"grants\": [{\"tool\": \"open.*\"}]}");
+    CHECK_OK(nacre_sandbox_add_tool(box.sandbox, &(nacre_tool){sizeof(nacre_tool), NC_LIT("open.a")}, &check_error));
+    CHECK_OK(nacre_sandbox_add_tool(box.sandbox, &(nacre_tool){sizeof(nacre_tool), NC_LIT("shut.a")}, &check_error));
+    CHECK_STR(files_names(&box, "/tools"), "open.a.d.ts ");
+    CHECK_STR(files_get(&box, "/tools/shut.a.d.ts"), "ENOENT");
+    files_close(&box);
+}
+
+static void swap_files(nacre_call *call, void *sandbox) {
+    nacre_bytes text;
+    CHECK_OK(nacre_file_read(&text, sandbox, NC_LIT("open"), &check_error));
+    CHECK_OK(nacre_file_write(sandbox, NC_LIT("d/copy"), (nacre_str){text.ptr, text.len}, &check_error));
+    CHECK_OK(nacre_file_write(sandbox, NC_LIT("open"), NC_LIT("replaced"), &check_error));
+    CHECK_OK(nacre_file_remove(sandbox, NC_LIT("open"), &check_error));
+    nacre_bytes_free(&text);
+    nacre_call_return(call, NC_LIT("null"));
+}
+
+TEST(the_caller_can_use_files_that_a_waiting_script_has_open) {
+    nacre_sandbox *sandbox = new_sandbox("{\"grants\": [{\"tool\": \"swap\"}]}");
+    nacre_tool tool = {sizeof tool, NC_LIT("swap"), .handler = swap_files, .user = sandbox};
+    CHECK_OK(nacre_sandbox_add_tool(sandbox, &tool, &check_error));
+    nacre_result *result = run_js(sandbox, "const fs = require('fs'), fd = fs.openSync('open', 'w+');"
+                                           "fs.writeSync(fd, 'one'); await swap(); fs.writeSync(fd, '!');"
+                                           "[fs.readFileSync('d/copy', 'utf8'), fs.readFileSync(fd, 'utf8'),"
+                                           " fs.existsSync('open')]");
+    CHECK_STR(nacre_result_value(result), "[\"one\",\"aced\",false]");
+    nacre_result_free(result);
+    nacre_sandbox_free(sandbox);
+}
+
 TEST(dev_fd_duplicates_a_descriptor) {
     files box = files_open(NULL);
     int32_t ends[2];

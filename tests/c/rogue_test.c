@@ -94,6 +94,7 @@ TEST(every_limit_holds_against_a_guest_that_ignores_it) {
         {"branch", "\"cpu_ms\": 20", "cpu_ms"},
         {"fill_forever 100000000", "\"cpu_ms\": 20", "cpu_ms"},
         {"fill_forever 1000000", "\"steps\": 100000", "steps"},
+        {"grow 2000", "\"steps\": 100000", "steps"}, /* Clearing huge pages is paid for as they are added. */
         {"sleep_forever", "\"wall_ms\": 20", "wall_ms"},
         {"touch_new_pages", "\"memory_mb\": 64", "memory_mb"},
         {"grow 0xFFFFFFFF", NULL, "memory_mb"},
@@ -144,6 +145,24 @@ TEST(acts_that_check_themselves) {
         CHECK_STR(nacre_result_stderr(result), rows[i].err);
         CHECK_INT(nacre_result_exit_code(result), 0);
         nacre_result_free(result);
+        check_usable_and_free(sandbox);
+    }
+}
+
+TEST(a_crash_is_reported_behind_output_that_is_still_to_be_streamed) {
+    static const nc_guest *const programs[] = {&nc_guest_rogue, NULL};
+    static const char *const acts[] = {"child_prints_and_crashes", "child_prints_and_crashes 999"};
+    for (size_t i = 0; i < NC_COUNT(acts); i++) {
+        nacre_sandbox *sandbox = new_cage(NULL);
+        sandbox->kernel.programs = programs;
+        nacre_run_options options = {.code = nacre_cstr(acts[i]), .output_events = true};
+        CHECK_OK(nc_sandbox_start(sandbox, &nc_guest_rogue, &options, &check_error));
+        const nacre_event *event;
+        do CHECK_OK(nacre_run_next(&event, sandbox, NACRE_UNLIMITED, &check_error));
+        while (event->type != NACRE_EVENT_DONE);
+        CHECK_STR(nacre_result_stdout(event->result), "before");
+        CHECK_HAS(nacre_result_stderr(event->result), "rogue crashed: ");
+        nacre_result_free(event->result);
         check_usable_and_free(sandbox);
     }
 }

@@ -131,6 +131,13 @@ ACT(children_end_alone) {
     return 0;
 }
 
+ACT(print_and_crash) {
+    say("before");
+    return n ? (int)nc_sys(n) : *(volatile char *)memory_end();
+}
+
+ACT(child_prints_and_crashes) { return nc_sys(NC_SYS_WAIT, fork_to(print_and_crash, n)) < 0; }
+
 static int wait_for_spinner(uint32_t unused) { return (int)(unused + nc_sys(NC_SYS_WAIT, spawn("spin"))); }
 
 /* The run ends only if the grandchild does. */
