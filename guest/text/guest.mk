@@ -1,0 +1,1 @@
+$(eval $(call command_guest,text))
