@@ -83,7 +83,8 @@ static int cut_main(nc_args *args) {
         case 's': needs_separator = true; break;
         case 'z': terminator = 0; break;
         case JOINER: joiner = (nc_span){args->value, NC_MAX(strlen(args->value), 1)}; break;
-        case COMPLEMENT: flags |= NC_RANGES_COMPLEMENT;
+        case COMPLEMENT: flags |= NC_RANGES_COMPLEMENT; break;
+        default: break; /* -n */
         }
     }
     bool by_position = flags & NC_RANGES_POSITIONS;

@@ -118,7 +118,9 @@ static nc_span without_zeros(const char *digits) {
 static void print_whole_numbers(const char *first, uint32_t step, const char *last) {
     nc_span start = without_zeros(first), bound = last ? without_zeros(last) : (nc_span){NULL, SIZE_MAX};
     size_t room = NC_MAX(start.len, last ? bound.len : 0) + 32;
-    char *digits = memset(nc_resize(NULL, room, 1), '0', room), *end = digits + room;
+    nc_buffer digits = {0};
+    nc_buffer_repeat(&digits, '0', room);
+    char *end = digits.ptr + room;
     char *at = memcpy(end - start.len, start.ptr, start.len);
     bool has_printed = false;
     for (;; has_printed = true) {
@@ -134,7 +136,7 @@ static void print_whole_numbers(const char *first, uint32_t step, const char *la
         at = NC_MIN(at, digit);
     }
     if (has_printed) nc_putc('\n');
-    free(digits);
+    free(digits.ptr);
 }
 
 static bool is_negative_number(const char *word) { return word[0] == '-' && (word[1] == '.' || nc_is_digit(word[1])); }

@@ -178,7 +178,7 @@ static void make_map(unsigned char map[256], const set *from, set *to, bool comp
     if (to->fills && from->len > to->len) to->runs.items[to->fill].count = from->len - to->len, to->len = from->len;
     if (!pair_up(map, from, to) && !complements) nc_die("misaligned [:upper:] and/or [:lower:] construct");
     if (from->len > to->len && !truncates) {
-        if (!to->len) nc_die("when not truncating set1, string2 must be non-empty");
+        if (!to->runs.count) nc_die("when not truncating set1, string2 must be non-empty");
         if (to->ends_in_class)
             nc_die("when translating with string1 longer than string2,\n"
                    "the latter string must not end with a character class");
