@@ -3,7 +3,7 @@
 
 #include "quickjs.h"
 
-enum { LARGEST_SCRIPT = 1 << 20 };
+enum { LARGEST_SCRIPT = 4 << 20 };
 
 static JSValue print(JSContext *ctx, JSValueConst self, int count, JSValueConst *args) {
     (void)self, (void)count;
