@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 SOURCE = """\
-/* Written by scripts/embed.py. Contents: {digest} */
+/* Written by scripts/embed.py. */
 #include "engine/engine.h"
 
 __asm__(".section .rodata.nc_image_{name}, \\"a\\"\\n"
@@ -24,7 +24,8 @@ __attribute__((visibility("hidden"))) extern const char image[], assets[];
 extern const nc_code nc_code_{name};
 
 const nc_guest nc_guest_{name} = {{
-    "{name}", &nc_code_{name}, {{image, {image_size}}}, {memory_size}, {{assets, {assets_size}}}, "{commands}"}};
+    "{name}", &nc_code_{name}, {{image, {image_size}}}, {memory_size}, {{assets, {assets_size}}}, "{commands}",
+    "{digest}"}};
 """
 
 
@@ -78,7 +79,7 @@ def main(name: str, folder: Path, commands: list[str], pairs: list[str]) -> None
         name=name,
         folder=folder,
         commands="".join(f"{command} " for command in commands),
-        digest=hashlib.sha256(taken + assets).hexdigest(),
+        digest=hashlib.sha256((folder / f"{name}.wasm").read_bytes() + taken + assets).hexdigest(),
         memory_size=int.from_bytes(taken[:4], "little"),
         image_size=len(taken) - 4,
         assets_size=len(assets),
