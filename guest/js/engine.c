@@ -12,9 +12,15 @@
 #define NC_STACK_IS_LOW(stack_pointer) nc_stack_is_low(stack_pointer)
 #define NC_SCOPE(ctx, function) ((function)->nc_is_script ? JS_VALUE_GET_OBJ((ctx)->global_var_obj) : nc_empty_scope)
 
+enum { NC_LONGEST_UNMETERED = 512 }; /* bytes of bytecode */
+
+/* Small until the start image is taken, whose last arena of each size is mostly empty. */
+static size_t nc_arena_size = 1024;
+
 struct JSFunctionDef;
 struct JSParseState;
 struct JSStackFrame;
+struct JSString;
 
 static struct JSObject *nc_empty_scope;
 static bool nc_is_compiling_script(void);
@@ -27,6 +33,8 @@ static bool nc_is_script_body(struct JSParseState *parser);
 static int nc_parse_script_return(struct JSParseState *parser);
 static bool nc_is_script_module_item(struct JSParseState *parser);
 static int nc_parse_script_module_item(struct JSParseState *parser);
+static int nc_fail_redeclaration(struct JSParseState *parser, JSAtom name);
+static const char *nc_syntax_fault(struct JSParseState *parser, const char *format);
 static bool nc_is_import_assertion(struct JSParseState *parser);
 static JSValue nc_import(JSContext *ctx, JSAtom file, JSValueConst specifier);
 static JSValue nc_import_meta(JSContext *ctx, JSAtom file);
@@ -38,6 +46,29 @@ NC_RARE int nc_throw_constant(JSContext *ctx);
 NC_RARE void nc_throw_not_a_function(JSContext *ctx, JSValueConst value);
 NC_RARE JSValue nc_to_destructure(JSContext *ctx, JSValueConst value);
 NC_RARE void nc_explain_json(JSContext *ctx, const char *text, size_t size);
+NC_RARE void nc_throw_cycle(JSContext *ctx, JSValueConst path, JSValueConst repeated);
+NC_RARE void nc_throw_bad_in(JSContext *ctx, JSValueConst key, JSValueConst target);
+NC_RARE JSValue nc_throw_bad_flags(JSContext *ctx, JSValueConst flags);
+NC_RARE void nc_throw_bad_pattern(JSContext *ctx, JSValueConst pattern, JSValueConst flags, const char *reason);
+
+typedef enum {
+    NC_READ_ONLY,
+    NC_ONLY_GETTER,
+    NC_PRIMITIVE,
+    NC_CANNOT_ADD,
+    NC_CANNOT_DEFINE,
+    NC_CANNOT_REDEFINE,
+    NC_CANNOT_DELETE,
+    NC_PRIVATE_READ,
+    NC_PRIVATE_WRITE
+} nc_refusal;
+/* Throws and returns -1 if `flags` call for that, and otherwise returns false. */
+NC_RARE int nc_refuse(JSContext *ctx, int flags, nc_refusal why, JSValueConst object, JSAtom key);
+static int nc_call_setter(JSContext *ctx, struct JSObject *setter, JSValueConst object, JSAtom key, JSValue value,
+                          int flags);
+
+static void nc_note_match(JSContext *ctx, struct JSString *input, uint8_t *const *captures, int count);
+static bool nc_has_zero_in_date(const uint8_t *text);
 static bool nc_is_hidden_frame(JSContext *ctx, struct JSStackFrame *frame);
 static void nc_set_frames(JSContext *ctx, JSValueConst object, JSValue frames);
 static JSValue nc_get_stack(JSContext *ctx, JSValueConst error);
@@ -49,9 +80,27 @@ static JSValue nc_set_stack(JSContext *ctx, JSValueConst error, JSValueConst sta
 #include "js/engine/syntax.h"
 #include "js/engine/linker.h"
 #include "js/engine/operands.h"
+#include "js/engine/wordings.h"
 #include "js/engine/errors.h"
+#include "js/engine/stacks.h"
+#include "js/engine/last_match.h"
 #include "js/engine/values.h"
 // clang-format on
+
+void nc_js_prepare(JSContext *ctx) {
+    nc_empty_scope = JS_VALUE_GET_OBJ(JS_NewObjectProto(ctx, JS_NULL));
+    nc_add_match_properties(ctx);
+}
+
+void nc_js_end_preparing(void) { nc_arena_size = JS_ARENA_SIZE; }
+
+/* QuickJS would take 2024-00-10 for the year 2000. */
+static bool nc_has_zero_in_date(const uint8_t *text) {
+    const char *date = (const char *)text;
+    if (strspn(date, "0123456789") != strlen("YYYY")) return false;
+    return js__strstart(date + strlen("YYYY"), "-00", NULL) ||
+           (strlen(date) >= strlen("YYYY-MM") && js__strstart(date + strlen("YYYY-MM"), "-00", NULL));
+}
 
 void nc_js_seed_random(JSContext *ctx, uint64_t seed) { ctx->random_state = seed ? seed : 1; }
 

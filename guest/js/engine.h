@@ -8,6 +8,7 @@
 JSValue nc_call_library(const char *name, const char *function, int count, JSValue *args);
 
 void nc_js_prepare(JSContext *ctx);
+void nc_js_end_preparing(void);
 
 typedef struct {
     JSValue imports; /* undefined, or for each statement [line, specifier, name, local name, name, local name...] */

@@ -50,6 +50,7 @@ int nc_compile_library(void);
 /* source.c: the one way by which a user's text becomes code. A NUL follows `text`. */
 typedef enum {
     NC_SOURCE_SCRIPT,   /* -> [function, imports, whether it awaits]; see nc_js_compile_script() */
+    NC_SOURCE_TYPED,    /* the same, from a script that may be TypeScript */
     NC_SOURCE_COMMONJS, /* -> function (exports, require, module, __filename, __dirname) */
     NC_SOURCE_MODULE    /* -> as nc_js_compile_module() */
 } nc_source_kind;

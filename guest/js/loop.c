@@ -198,14 +198,20 @@ static bool is_alive(void) {
     return nc_js.run.timer_keeps_alive || watched.size || !JS_IsUndefined(child_watcher) || nc_tools_pending();
 }
 
+/* What a script throws at once comes before the jobs that it has queued. Its rejection is then the latest. */
+static bool survives_start(void) {
+    if (!rejections.size) return true;
+    rejection last = ((rejection *)(rejections.buf + rejections.size))[-1];
+    if (JS_VALUE_GET_PTR(last.promise) != main_promise) return true;
+    rejections.size -= sizeof last;
+    bool ok = survives_rejection(&last);
+    free_rejection(&last);
+    return ok;
+}
+
 bool nc_loop_run(JSValueConst main, bool is_in_job) {
     main_promise = JS_VALUE_GET_PTR(main);
-    /* A script that throws at once ends the run before the jobs that it has queued. */
-    bool has_thrown = JS_PromiseState(nc_js.ctx, main) == JS_PROMISE_REJECTED && !nc_js.run.has_listeners;
-    for (size_t at = 0; has_thrown && at < rejections.size; at += sizeof(rejection)) {
-        const rejection *entry = (rejection *)(rejections.buf + at);
-        if (JS_VALUE_GET_PTR(entry->promise) == main_promise && !survives_rejection(entry)) return false;
-    }
+    if (!survives_start()) return false;
     bool ok = (!is_in_job || run_promise_jobs()) && run_jobs();
     while (ok && is_alive()) ok = take_turn();
     return ok;

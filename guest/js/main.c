@@ -63,6 +63,7 @@ static int prepare(void) {
         return fail_build();
     JS_FreeValue(nc_js.ctx, boot);
     JS_RunGC(runtime);
+    nc_js_end_preparing();
     JS_SetGCThreshold(runtime, 1 << 20);
     void *volatile spare = malloc(SPARE_HEAP);
     free(spare);

@@ -65,6 +65,48 @@ NATIVE(kind) { return nc_js_kind(ctx, args[0]); }
 NATIVE(peek) { return nc_js_peek(ctx, args[0]); }
 NATIVE(named_keys) { return nc_js_named_keys(ctx, args[0], JS_ToBool(ctx, args[1])); }
 
+/* Both getter and setter. `data` has the object, the name and the function that finds the value. */
+static JSValue settle_lazy(JSContext *ctx, JSValueConst self, int count, JSValueConst *args, int flags,
+                           JSValueConst *data) {
+    (void)self;
+    JSValue value = count ? JS_DupValue(ctx, args[0]) : JS_Call(ctx, data[2], JS_UNDEFINED, 1, &data[1]);
+    if (JS_IsException(value)) return value;
+    JSAtom key = JS_ValueToAtom(ctx, data[1]);
+    int defined = JS_DefinePropertyValue(ctx, data[0], key, JS_DupValue(ctx, value), flags);
+    JS_FreeAtom(ctx, key);
+    if (defined >= 0) return value;
+    JS_FreeValue(ctx, value);
+    return JS_EXCEPTION;
+}
+
+static int define_lazy(JSContext *ctx, JSValueConst object, const char *text, size_t size, JSValueConst find,
+                       int flags) {
+    JSAtom key = JS_NewAtomLen(ctx, text, size);
+    if (key == JS_ATOM_NULL) return -1;
+    JSValue data[] = {object, JS_AtomToString(ctx, key), find};
+    JSValue both = JS_NewCFunctionData(ctx, settle_lazy, 0, flags | JS_PROP_WRITABLE, countof(data), data);
+    int result =
+        JS_IsException(both) ? -1 : JS_DefinePropertyGetSet(ctx, object, key, JS_DupValue(ctx, both), both, flags);
+    JS_FreeValue(ctx, data[1]);
+    JS_FreeAtom(ctx, key);
+    return result;
+}
+
+/* defineLazily(object, names with spaces between, find, whether enumerable): each gets find(name) when first read.
+ * Two closures for each name would make the start image a tenth larger. */
+NATIVE(define_lazily) {
+    const char *names = JS_ToCString(ctx, args[1]);
+    int flags = JS_PROP_CONFIGURABLE | (JS_ToBool(ctx, args[3]) ? JS_PROP_ENUMERABLE : 0);
+    bool ok = names != NULL;
+    for (const char *name = names; ok && *name; name += strspn(name, " ")) {
+        size_t size = strcspn(name, " ");
+        ok = define_lazy(ctx, args[0], name, size, args[2], flags) >= 0;
+        name += size;
+    }
+    JS_FreeCString(ctx, names);
+    return ok ? JS_UNDEFINED : JS_EXCEPTION;
+}
+
 /* memoryUsed() -> bytes of the process */
 NATIVE(memory_used) { return JS_NewInt64(ctx, (int64_t)__builtin_wasm_memory_size(0) << 16); }
 
@@ -144,6 +186,7 @@ JSValue nc_new_native(void) {
         JS_CFUNC_DEF("kind", 1, kind),
         JS_CFUNC_DEF("peek", 1, peek),
         JS_CFUNC_DEF("namedKeys", 2, named_keys),
+        JS_CFUNC_DEF("defineLazily", 4, define_lazily),
         JS_CFUNC_DEF("memoryUsed", 0, memory_used),
         JS_CFUNC_DEF("needTicks", 0, need_ticks),
         JS_CFUNC_DEF("needLifecycle", 0, need_lifecycle),

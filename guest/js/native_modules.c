@@ -57,6 +57,7 @@ void nc_add_module_natives(JSValueConst native) {
         JS_CFUNC_DEF("runModule", 1, run_module),
         JS_CFUNC_DEF("namespaceOf", 1, namespace_of),
         JS_PROP_INT32_DEF("SCRIPT", NC_SOURCE_SCRIPT, 0),
+        JS_PROP_INT32_DEF("TYPED", NC_SOURCE_TYPED, 0),
         JS_PROP_INT32_DEF("COMMONJS", NC_SOURCE_COMMONJS, 0),
         JS_PROP_INT32_DEF("MODULE", NC_SOURCE_MODULE, 0),
     };

@@ -47,7 +47,7 @@ static JSValue compile_script(void) {
     nc_strip_fence(source, size);
     const char *name = name_script(buffer, sizeof buffer);
     set_script_name(JS_NewAtom(nc_js.ctx, name));
-    JSValue script = nc_compile_source(NC_SOURCE_SCRIPT, source, size, name);
+    JSValue script = nc_compile_source(NC_SOURCE_TYPED, source, size, name);
     free(source);
     return script;
 }
@@ -168,14 +168,12 @@ static void forget_last_run(void) {
     if (!last_run_reached_end) nc_js_forget_uninitialized(nc_js.ctx);
 }
 
+/* At each run, since a fork or a loaded save would otherwise repeat its original's numbers. */
 static bool seed_random(void) {
-    static bool is_seeded;
     uint64_t seed = 0;
-    if (!is_seeded && nc_sys(NC_SYS_RANDOM, nc_bytes(&seed, sizeof seed)) == sizeof seed) {
-        nc_js_seed_random(nc_js.ctx, seed);
-        is_seeded = true;
-    }
-    return is_seeded;
+    if (nc_sys(NC_SYS_RANDOM, nc_bytes(&seed, sizeof seed)) != sizeof seed) return false;
+    nc_js_seed_random(nc_js.ctx, seed);
+    return true;
 }
 
 static bool tell_listeners(const char *event) {

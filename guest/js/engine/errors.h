@@ -1,49 +1,113 @@
 /* Errors as V8 words them, because scripts print e.message and models know those words. */
 
-/* A * in the first text stands for anything, and is %s in the second. */
-static const char *const nc_wordings[][2] = {
-    {"cannot read property '*' of undefined", "Cannot read properties of undefined (reading '%s')"},
-    {"cannot read property '*' of null", "Cannot read properties of null (reading '%s')"},
-    {"cannot set property '*' of undefined", "Cannot set properties of undefined (setting '%s')"},
-    {"cannot set property '*' of null", "Cannot set properties of null (setting '%s')"},
-    {"* is not initialized", "Cannot access '%s' before initialization"},
-    {"'*' is read-only", "Cannot assign to read only property '%s' of object '#<Object>'"},
-    {"redeclaration of '*'", "Identifier '%s' has already been declared"},
-    {"unexpected token in expression: ''", "Unexpected end of input"},
-    {"unexpected token in expression: '*'", "Unexpected token '%s'"},
-    {"unexpected end of string", "Invalid or unexpected token"},
-    {"circular reference", "Converting circular structure to JSON"},
-    {"BigInt are forbidden in JSON.stringify", "Do not know how to serialize a BigInt"},
-    {"BigInt division by zero", "Division by zero"},
-    {"cannot convert BigInt to number", "Cannot mix BigInt and other types, use explicit conversions"},
-    {"bigint argument with unary +", "Cannot convert a BigInt value to a number"},
-    {"cannot convert symbol to *", "Cannot convert a Symbol value to a %s"},
-    {"cannot convert to object", "Cannot convert undefined or null to object"},
-    {"toPrimitive", "Cannot convert object to primitive value"},
-    {"Date value is NaN", "Invalid time value"},
-    {"invalid array length", "Invalid array length"},
-    {"string too long", "Invalid string length"},
-    {"invalid repeat count", "Invalid count value"},
-    {"empty array", "Reduce of empty array with no initial value"},
-    {"invalid 'instanceof' right operand", "Right-hand side of 'instanceof' is not callable"},
-    {"invalid value used as WeakMap key", "Invalid value used as weak map key"},
-    {"expecting hex digit", "URI malformed"},
-    {"expecting %", "URI malformed"},
-    {"malformed UTF-8", "URI malformed"},
-};
+enum { NC_MESSAGE_SIZE = 256 };
 
-static void nc_apply_wording(char *message, size_t capacity) {
-    size_t size = strlen(message);
-    for (size_t i = 0; i < countof(nc_wordings); i++) {
-        const char *pattern = nc_wordings[i][0];
-        size_t head = strcspn(pattern, "*"), tail = pattern[head] ? strlen(pattern + head + 1) : 0;
-        if (size < head + tail || (!pattern[head] && size != head) || memcmp(message, pattern, head) != 0) continue;
-        if (tail && strcmp(message + size - tail, pattern + head + 1) != 0) continue;
-        char part[128];
-        snprintf(part, sizeof part, "%.*s", (int)(size - head - tail), message + head);
-        snprintf(message, capacity, nc_wordings[i][1], part);
+static void nc_add_text(JSContext *ctx, char *out, JSValueConst primitive) {
+    const char *text = JS_ToCString(ctx, primitive);
+    js__pstrcat(out, NC_MESSAGE_SIZE, text ? text : "");
+    JS_FreeCString(ctx, text);
+}
+
+static void nc_add_name(JSContext *ctx, char *out, JSValueConst function, const char *otherwise) {
+    const char *name = get_func_name(ctx, function);
+    js__pstrcat(out, NC_MESSAGE_SIZE, name ? name : otherwise);
+    JS_FreeCString(ctx, name);
+}
+
+static void nc_add_atom(JSContext *ctx, char *out, JSAtom atom) {
+    char buffer[ATOM_GET_STR_BUF_SIZE];
+    js__pstrcat(out, NC_MESSAGE_SIZE, JS_AtomGetStr(ctx, buffer, sizeof buffer, atom));
+}
+
+static JSValueConst nc_constructor_of(JSValueConst object) {
+    JSObject *prototype = JS_VALUE_GET_OBJ(object)->shape->proto;
+    JSProperty *property;
+    const JSShapeProperty *entry = prototype ? find_own_property(&property, prototype, JS_ATOM_constructor) : NULL;
+    return entry && !(entry->flags & JS_PROP_TMASK) ? property->u.value : JS_UNDEFINED;
+}
+
+/* Runs none of the script's code. */
+static void nc_add_value(JSContext *ctx, char *out, JSValueConst value) {
+    if (JS_IsArray(value)) {
+        js__pstrcat(out, NC_MESSAGE_SIZE, "[object Array]");
+    } else if (JS_IsObject(value)) {
+        js__pstrcat(out, NC_MESSAGE_SIZE, "#<");
+        nc_add_name(ctx, out, nc_constructor_of(value), "Object");
+        js__pstrcat(out, NC_MESSAGE_SIZE, ">");
+    } else if (JS_IsSymbol(value)) {
+        js__pstrcat(out, NC_MESSAGE_SIZE, "Symbol(");
+        nc_add_atom(ctx, out, js_symbol_to_atom(ctx, value));
+        js__pstrcat(out, NC_MESSAGE_SIZE, ")");
+    } else {
+        nc_add_text(ctx, out, value);
+    }
+}
+
+/* As "undefined", "object null", "number 5" or "object". */
+static void nc_add_typed_value(JSContext *ctx, char *out, JSValueConst value) {
+    nc_add_atom(ctx, out, js_operator_typeof(ctx, value));
+    if (JS_IsUndefined(value) || JS_IsObject(value)) return;
+    js__pstrcat(out, NC_MESSAGE_SIZE, " ");
+    nc_add_value(ctx, out, value);
+}
+
+/* wordings.h says what each $ stands for. */
+static void nc_expand(JSContext *ctx, char *out, const char *wording, const char *part, JSValueConst first,
+                      JSValueConst second) {
+    for (*out = 0; *wording; wording++) {
+        switch (*wording == '$' ? *++wording : 0) {
+        case '*': js__pstrcat(out, NC_MESSAGE_SIZE, part); break;
+        case 'f': nc_add_name(ctx, out, ctx->rt->current_stack_frame->cur_func, ""); break;
+        case '1': nc_add_value(ctx, out, first); break;
+        case '2': nc_add_value(ctx, out, second); break;
+        case 't': nc_add_atom(ctx, out, js_operator_typeof(ctx, first)); break;
+        case 'v': nc_add_typed_value(ctx, out, first); break;
+        default: js__pstrcat(out, NC_MESSAGE_SIZE, (char[]){*wording, 0});
+        }
+    }
+}
+
+/* Puts what the * stands for in `part`. */
+static bool nc_matches(char *part, size_t capacity, const char *pattern, const char *message) {
+    size_t size = strlen(message), head = strcspn(pattern, "*"), tail = pattern[head] ? strlen(pattern + head + 1) : 0;
+    if (size < head + tail || (!pattern[head] && size != head) || memcmp(message, pattern, head) != 0) return false;
+    if (tail && strcmp(message + size - tail, pattern + head + 1) != 0) return false;
+    snprintf(part, capacity, "%.*s", (int)(size - head - tail), message + head);
+    return true;
+}
+
+static void nc_apply_wording(JSContext *ctx, char *message) {
+    const JSStackFrame *frame = ctx->rt->current_stack_frame;
+    bool is_built_in = frame && JS_GetClassID(frame->cur_func) == JS_CLASS_C_FUNCTION;
+    int count = is_built_in ? frame->arg_count : 0;
+    char name[NC_MESSAGE_SIZE] = "", part[NC_MESSAGE_SIZE / 2];
+    if (frame) nc_add_name(ctx, name, frame->cur_func, "");
+    for (const nc_wording *row = nc_wordings; row < endof(nc_wordings); row++) {
+        bool applies = !row->where || (is_built_in && (!strcmp(row->where, "*") || !strcmp(row->where, name)));
+        if (!applies || !nc_matches(part, sizeof part, row->ours, message)) continue;
+        nc_expand(ctx, message, row->theirs, part, count > 0 ? frame->arg_buf[0] : JS_UNDEFINED,
+                  count > 1 ? frame->arg_buf[1] : JS_UNDEFINED);
         return;
     }
+}
+
+/* The code of a pattern comes before that of its value, which jumps back to it. Returns NULL for any other code. */
+static const char *nc_name_destructured(nc_trace *trace) {
+    const uint8_t *pattern = nc_op_at(trace, trace->count - 1);
+    const uint8_t *end = trace->function->byte_code_buf + trace->function->byte_code_len;
+    for (const uint8_t *op = pattern + short_opcode_info(*pattern).size; op < end; op += short_opcode_info(*op).size) {
+        trace->ops[trace->count++ % NC_LOOK_BACK] = op;
+        int jump = *op == OP_goto8 ? (int8_t)op[1] : *op == OP_goto16 ? (int16_t)get_u16(op + 1) : 0;
+        if (jump && op + 1 + jump == pattern) return nc_name_operand(trace, 0);
+    }
+    return NULL;
+}
+
+static const char *nc_name_iterated(nc_trace *trace) {
+    const char *name = nc_name_destructured(trace);
+    if (name) return name;
+    nc_trace_start(trace, trace->ctx);
+    return nc_name_operand(trace, 0);
 }
 
 /* Returns false unless the running instruction names what the message is about. */
@@ -60,25 +124,75 @@ static bool nc_name_culprit(JSContext *ctx, char *message, size_t capacity) {
         snprintf(message, capacity, "%s is not a function", nc_name_operand(&trace, 2));
     else if (constructs && *op == OP_call_constructor)
         snprintf(message, capacity, "%s is not a constructor", nc_name_operand(&trace, nc_argument_count(op) + 1));
-    else if (iterates && (*op == OP_for_of_start || *op == OP_for_await_of_start || *op == OP_append))
-        snprintf(message, capacity, "%s is not iterable", nc_name_operand(&trace, 0));
+    else if (iterates && (*op == OP_for_of_start || *op == OP_append))
+        snprintf(message, capacity, "%s is not iterable", nc_name_iterated(&trace));
+    else if ((iterates || calls) && *op == OP_for_await_of_start)
+        snprintf(message, capacity, "%s is not async iterable", nc_name_operand(&trace, 0));
     else
         return false;
     return true;
 }
 
 static void nc_reword(JSContext *ctx, char *message, size_t capacity) {
-    const JSStackFrame *frame = ctx->rt->current_stack_frame;
-    const JSFunctionBytecode *function = frame ? JS_GetFunctionBytecode(frame->cur_func) : NULL;
-    char name[ATOM_GET_STR_BUF_SIZE];
-    if (function && !strcmp(message, "class constructors must be invoked with 'new'")) {
-        const char *text = get_func_name(ctx, frame->cur_func);
-        js__pstrcpy(name, sizeof name, text ? text : "");
-        JS_FreeCString(ctx, text);
-        snprintf(message, capacity, "Class constructor %s cannot be invoked without 'new'", name);
-    } else if (!nc_name_culprit(ctx, message, capacity)) {
-        nc_apply_wording(message, capacity);
-    }
+    assert(capacity >= NC_MESSAGE_SIZE);
+    if (!nc_name_culprit(ctx, message, capacity)) nc_apply_wording(ctx, message);
+}
+
+static int nc_refuse(JSContext *ctx, int flags, nc_refusal why, JSValueConst object, JSAtom key) {
+    if (!(flags & JS_PROP_THROW) && !((flags & JS_PROP_THROW_STRICT) && is_strict_mode(ctx))) return false;
+    char message[NC_MESSAGE_SIZE], name[ATOM_GET_STR_BUF_SIZE];
+    if (why == NC_CANNOT_DEFINE && __JS_AtomIsTaggedInt(key)) why = NC_CANNOT_ADD; /* as by push() */
+    nc_expand(ctx, message, nc_refusals[why], JS_AtomGetStr(ctx, name, sizeof name, key), object, JS_UNDEFINED);
+    JS_ThrowTypeError(ctx, "%s", message);
+    return -1;
+}
+
+static int nc_call_setter(JSContext *ctx, JSObject *setter, JSValueConst object, JSAtom key, JSValue value, int flags) {
+    if (likely(setter)) return call_setter(ctx, setter, object, value, flags);
+    JS_FreeValue(ctx, value);
+    return nc_refuse(ctx, flags, NC_ONLY_GETTER, object, key);
+}
+
+static void nc_throw_bad_in(JSContext *ctx, JSValueConst key, JSValueConst target) {
+    char message[NC_MESSAGE_SIZE];
+    nc_expand(ctx, message, "Cannot use 'in' operator to search for '$1' in $2", "", key, target);
+    JS_ThrowTypeError(ctx, "%s", message);
+}
+
+static JSValue nc_throw_bad_flags(JSContext *ctx, JSValueConst flags) {
+    char message[NC_MESSAGE_SIZE];
+    nc_expand(ctx, message, "Invalid flags supplied to RegExp constructor '$1'", "", flags, JS_UNDEFINED);
+    return JS_ThrowSyntaxError(ctx, "%s", message);
+}
+
+static void nc_throw_bad_pattern(JSContext *ctx, JSValueConst pattern, JSValueConst flags, const char *reason) {
+    char source[NC_MESSAGE_SIZE] = "", letters[NC_MESSAGE_SIZE] = "";
+    nc_add_value(ctx, source, pattern);
+    if (JS_IsString(flags)) nc_add_value(ctx, letters, flags);
+    if (!strcmp(reason, "unexpected end") && js__has_suffix(source, "\\")) reason = "\\ at end of pattern";
+    for (size_t i = 0; i < countof(nc_pattern_faults); i++)
+        if (!strcmp(reason, nc_pattern_faults[i][0])) reason = nc_pattern_faults[i][1];
+    JS_ThrowSyntaxError(ctx, "Invalid regular expression: /%.160s/%s: %s", source, letters, reason);
+}
+
+/* `path` has the objects that JSON.stringify is inside. */
+static void nc_throw_cycle(JSContext *ctx, JSValueConst path, JSValueConst repeated) {
+    JSValue error = nc_call_library("json-cycle", "explain", 2, (JSValue[]){js_dup(path), js_dup(repeated)});
+    if (!JS_IsException(error)) JS_Throw(ctx, error);
+}
+
+static int nc_fail_redeclaration(JSParseState *parser, JSAtom name) {
+    char buffer[ATOM_GET_STR_BUF_SIZE];
+    return js_parse_error(parser, "redeclaration of '%s'", JS_AtomGetStr(parser->ctx, buffer, sizeof buffer, name));
+}
+
+/* Outside an async function `await` is a name, so the parser stumbles only over what follows it. */
+static const char *nc_syntax_fault(JSParseState *parser, const char *format) {
+    size_t size = strlen("await");
+    bool is_plain = parser->cur_func && !(parser->cur_func->func_kind & JS_FUNC_ASYNC);
+    bool follows_await = is_plain && parser->last_ptr && parser->last_ptr >= parser->buf_start + size &&
+                         memcmp(parser->last_ptr - size, "await", size) == 0;
+    return follows_await ? "await is only valid in async functions and the top level bodies of modules" : format;
 }
 
 static int nc_throw_constant(JSContext *ctx) {
@@ -87,10 +201,10 @@ static int nc_throw_constant(JSContext *ctx) {
 }
 
 static void nc_throw_not_a_function(JSContext *ctx, JSValueConst value) {
-    const char *text = JS_IsObject(value) || JS_IsSymbol(value) ? NULL : JS_ToCString(ctx, value);
-    const char *quote = JS_IsString(value) ? "\"" : "";
-    JS_ThrowTypeError(ctx, "%s%.100s%s is not a function", quote, text ? text : "#<Object>", quote);
-    JS_FreeCString(ctx, text);
+    char message[NC_MESSAGE_SIZE] = "not a function"; /* which nc_reword() makes name the callee of f(...list) */
+    nc_trace trace;
+    if (*nc_trace_start(&trace, ctx) != OP_apply) nc_expand(ctx, message, "$1 is not a function", "", value, value);
+    JS_ThrowTypeError(ctx, "%s", message);
 }
 
 static JSValue nc_to_destructure(JSContext *ctx, JSValueConst value) {
@@ -99,15 +213,10 @@ static JSValue nc_to_destructure(JSContext *ctx, JSValueConst value) {
     nc_trace trace;
     const uint8_t *next = nc_trace_start(&trace, ctx) + 1;
     if (!trace.function) return JS_ToObject(ctx, value);
-    /* The pattern's code comes before that of its value, which jumps back to it. */
-    const uint8_t *pattern = next - 1, *end = trace.function->byte_code_buf + trace.function->byte_code_len;
-    const char *name = what;
-    for (const uint8_t *op = next; op < end && name == what; op += short_opcode_info(*op).size) {
-        trace.ops[trace.count++ % NC_LOOK_BACK] = op;
-        int jump = *op == OP_goto8 ? (int8_t)op[1] : *op == OP_goto16 ? (int16_t)get_u16(op + 1) : 0;
-        if (jump && op + 1 + jump == pattern) name = nc_name_operand(&trace, 0);
-    }
-    while (next < end && (*next == OP_dup || *next == OP_object || *next == OP_swap)) next++;
+    const uint8_t *end = trace.function->byte_code_buf + trace.function->byte_code_len;
+    const char *name = nc_name_destructured(&trace);
+    if (!name) name = JS_IsNull(value) ? "object null" : what;
+    while (next < end && (*next == OP_nop || *next == OP_dup || *next == OP_object || *next == OP_swap)) next++;
     if (next == end || (*next != OP_get_field && *next != OP_get_field2))
         return JS_ThrowTypeError(ctx, "Cannot destructure '%s' as it is %s.", name, what);
     char key[ATOM_GET_STR_BUF_SIZE];
@@ -125,51 +234,4 @@ static void nc_explain_json(JSContext *ctx, const char *text, size_t size) {
     JSValue better = nc_call_library("json-error", "explain", 1, (JSValue[]){JS_NewStringLen(ctx, text, size)});
     if (!JS_IsException(better)) JS_Throw(ctx, JS_IsUndefined(better) ? js_dup(original) : better);
     JS_FreeValue(ctx, original);
-}
-
-/* Frames of built-ins and of the library would only crowd out the script's own. */
-static bool nc_is_hidden_frame(JSContext *ctx, JSStackFrame *frame) {
-    const JSFunctionBytecode *function = JS_GetFunctionBytecode(frame->cur_func);
-    char name[sizeof "nacre:" + UTF8_CHAR_LEN_MAX];
-    return !function || js__strstart(JS_AtomGetStr(ctx, name, sizeof name, function->filename), "nacre:", NULL);
-}
-
-static JSValue nc_stack_text(JSContext *ctx, JSValueConst error, JSValueConst frames) {
-    JSValue heading = js_error_toString(ctx, error, 0, NULL);
-    if (JS_IsException(heading) || JS_VALUE_GET_TAG(frames) != JS_TAG_STRING || JS_IsEmptyString(frames))
-        return heading;
-    JSString *lines = JS_VALUE_GET_STRING(frames);
-    JSValue rest = js_sub_string(ctx, lines, 0, (int)lines->len - 1);
-    return JS_ConcatString(ctx, heading, JS_ConcatString3(ctx, "\n", rest, ""));
-}
-
-static JSValue nc_set_stack(JSContext *ctx, JSValueConst error, JSValueConst stack) {
-    if (!JS_IsObject(error) || js_same_value(ctx, error, ctx->class_proto[JS_CLASS_ERROR])) return JS_UNDEFINED;
-    int defined =
-        JS_DefinePropertyValue(ctx, error, JS_ATOM_stack, js_dup(stack), JS_PROP_WRITABLE | JS_PROP_CONFIGURABLE);
-    return defined < 0 ? JS_EXCEPTION : JS_UNDEFINED;
-}
-
-/* As in V8, the name and message are those at the first reading, so a constructor can still set them. */
-static JSValue nc_get_stack(JSContext *ctx, JSValueConst error) {
-    JSValue frames = js_error_get_stack(ctx, error);
-    if (!JS_IsString(frames) || JS_IsFunction(ctx, ctx->error_prepare_stack)) return frames;
-    JSValue stack = nc_stack_text(ctx, error, frames);
-    JS_FreeValue(ctx, frames);
-    if (!JS_IsException(stack)) nc_set_stack(ctx, error, stack);
-    return stack;
-}
-
-/* Takes over `frames`, and leaves the pending exception as it is. */
-static void nc_set_frames(JSContext *ctx, JSValueConst object, JSValue frames) {
-    if (JS_IsError(object)) {
-        delete_property(ctx, JS_VALUE_GET_OBJ(object), JS_ATOM_stack);
-        set_value(ctx, &JS_VALUE_GET_OBJ(object)->u.object_data, frames);
-        return;
-    }
-    JSValue pending = JS_GetException(ctx), stack = nc_stack_text(ctx, object, frames);
-    if (!JS_IsException(stack)) nc_set_stack(ctx, object, stack);
-    JS_FreeValue(ctx, stack);
-    JS_FreeValue(ctx, frames);
-    JS_Throw(ctx, pending);
 }

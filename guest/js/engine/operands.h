@@ -88,6 +88,8 @@ static void nc_say_operand(nc_trace *trace, int at, int depth, int chain) {
         nc_say(trace, "(...)");
     } else if (goes_on && *op == OP_dup) {
         nc_say_operand(trace, at, 0, chain + 1);
+    } else if (goes_on && *op == OP_perm3) {
+        nc_say_operand(trace, at, depth ? 3 - depth : 0, chain + 1);
     } else if (*op == OP_push_atom_value) {
         nc_say(trace, "\"");
         nc_say_atom(trace, get_u32(op + 1));

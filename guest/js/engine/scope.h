@@ -41,8 +41,6 @@ static int nc_declare_function(JSContext *ctx, JSAtom name, JSValueConst functio
     return JS_DefinePropertyValue(ctx, ctx->global_var_obj, name, js_dup(function), JS_PROP_C_W_E) < 0;
 }
 
-void nc_js_prepare(JSContext *ctx) { nc_empty_scope = JS_VALUE_GET_OBJ(JS_NewObjectProto(ctx, JS_NULL)); }
-
 int nc_js_bind(JSContext *ctx, JSAtom name, JSValueConst value, bool is_getter) {
     /* A script may both import a name and declare it, which it then does afterwards. */
     if (delete_property(ctx, JS_VALUE_GET_OBJ(ctx->global_var_obj), name) < 0) return -1;

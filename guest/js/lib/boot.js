@@ -3,6 +3,7 @@
 'use strict';
 
 const { defineProperty, setPrototypeOf } = Object;
+const { defineLazily } = native;
 const global = globalThis;
 const modules = { __proto__: null };
 
@@ -22,20 +23,7 @@ function define(object, name, value, enumerable = false) {
   return value;
 }
 
-// Each of the names gets its value when a script first asks. `find` takes the name.
-function defineLazily(object, names, find, enumerable = false) {
-  for (const name of names.split(' ')) {
-    defineProperty(object, name, {
-      __proto__: null,
-      get: () => define(object, name, find(name), enumerable),
-      set: (value) => void define(object, name, value, enumerable),
-      configurable: true,
-      enumerable,
-    });
-  }
-}
 native.define = define;
-native.defineLazily = defineLazily;
 
 // ---- What must not outlive a run
 
@@ -72,6 +60,7 @@ const printer = (fd) => (...values) =>
   isPlain(values) ? native.printLine(fd, ...values) : native.printLine(fd, load('inspect').format(undefined, values));
 
 const console = define(global, 'console', {});
+define(console, Symbol.toStringTag, 'console');
 for (const name of ['log', 'info', 'debug']) console[name] = printer(1);
 for (const name of ['warn', 'error']) console[name] = printer(2);
 defineLazily(
@@ -149,10 +138,20 @@ defineLazily(global, 'shell', from('shell'));
 defineLazily(global, 'fs', () => load('fs/global'));
 defineLazily(global, 'Buffer', from('node/buffer'));
 defineLazily(global, `process ${MODULE_GLOBALS}`, own('node/'));
-defineLazily(global, 'URL URLSearchParams TextEncoder TextDecoder structuredClone performance crypto fetch', own('web/'));
+defineLazily(global, 'URL URLSearchParams TextEncoder TextDecoder structuredClone performance crypto', own('web/'));
+defineLazily(global, 'fetch Headers FormData Atomics', own('web/'));
+defineLazily(global, 'Request Response', from('web/messages'));
+defineLazily(global, 'MessageChannel MessagePort MessageEvent', from('web/channels'));
+native.base64 = { atob, btoa };
+defineLazily(global, 'atob btoa', from('web/base64'));
 defineLazily(global, 'AbortController AbortSignal Event EventTarget CustomEvent', from('web/events'));
 defineLazily(global, 'Blob File', from('web/blobs'));
-defineLazily(global, 'ReadableStream WritableStream TransformStream', from('node/stream/web'));
+defineLazily(
+  global,
+  'ReadableStream WritableStream TransformStream ByteLengthQueuingStrategy CountQueuingStrategy TextEncoderStream ' +
+    'TextDecoderStream CompressionStream DecompressionStream',
+  from('node/stream/web'),
+);
 
 // These belong to the run's own script.
 for (const name of ['module', 'exports', '__filename', '__dirname']) {

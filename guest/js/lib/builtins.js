@@ -7,7 +7,7 @@ const NAMES = (
   'stream/promises stream/web string_decoder timers timers/promises tty url util util/types zlib'
 ).split(' ');
 
-const NO_NETWORK = 'there are no sockets; listTools() shows what can reach the outside';
+const NO_NETWORK = 'there are no sockets; use fetch() if http.request is granted, or a tool from listTools()';
 const ONE_THREAD = 'there is one thread; use promises, or child_process to run another script';
 const ADVICE = {
   __proto__: null,
@@ -15,6 +15,7 @@ const ADVICE = {
   dns: NO_NETWORK, 'dns/promises': NO_NETWORK, worker_threads: ONE_THREAD, cluster: ONE_THREAD,
   async_hooks: 'pass the context as an argument',
   vm: 'use new Function() or eval()',
+  'path/win32': 'turn each \\ into / and use path',
   v8: 'use structuredClone() or JSON',
   'node:test': 'call the tests yourself, with the assert module',
   'node:sqlite': 'run the sqlite3 command with shell()',

@@ -63,7 +63,7 @@ exports.readArguments = () => {
 
 // Returns the script, as native.compile() does.
 exports.compile = () => {
-  const [script, imports, awaits] = native.compile(native.SCRIPT, command.text, command.name);
+  const [script, imports, awaits] = native.compile(native.TYPED, command.text, command.name);
   if (command.checks) native.halt();
   for (const name of command.preloads) require('require').require(name);
   if (!command.prints) return [script, imports, awaits];

@@ -18,8 +18,9 @@ native.onEndRun(() => {
 
 // Returns the file as {commonjs: function} or {esm: what native.compile gives}.
 function compile(filename) {
-  const text = calls.readFile(filename, 'utf8');
   const ending = extname(filename);
+  const source = calls.readFile(filename, 'utf8');
+  const text = /^\.[cm]?ts$/.test(ending) ? require('typescript').strip(source, filename) : source;
   if (ending === '.node') throw require('errors').unavailable(filename, 'native add-ons cannot run; use a package in plain JavaScript');
   const isCommon = ending === '.cjs' || ending === '.cts';
   const isModule = ending === '.mjs' || ending === '.mts' || (!isCommon && scopeOf(dirname(filename))[1].type === 'module');

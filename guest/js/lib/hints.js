@@ -1,4 +1,4 @@
-// Advice for a script that failed because it is not JavaScript.
+// Advice for a script that failed because it is not JavaScript, or not for Node.
 'use strict';
 
 const abi = require('abi');
@@ -16,10 +16,30 @@ function startsWithCommand(line) {
   return `${SHELL_WORDS} ${native.fetch(abi.SYS_STARTUP, abi.STARTUP_COMMANDS)}`.split(' ').includes(word);
 }
 
-exports.hintFor = (error, script) => {
+const NO_SOCKETS = 'There are no sockets here: use fetch() if http.request is granted, or a tool from listTools().';
+const ABSENT_GLOBALS = [
+  ['window document navigator location localStorage sessionStorage DOMParser alert prompt', 'This is Node, not a browser: use fs to keep data, and string methods on HTML.'],
+  ['XMLHttpRequest WebSocket EventSource', NO_SOCKETS],
+  ['Worker BroadcastChannel', 'There is one thread: use promises, or child_process to run another script.'],
+  ['WebAssembly', 'WebAssembly cannot be loaded here: use plain JavaScript.'],
+  ['PerformanceObserver', 'Use performance.getEntries().'],
+  ['Deno Bun', "This has Node's API: use the modules fs and child_process, and `process`."],
+  ['Temporal', 'Use Date and Intl.DateTimeFormat.'],
+  ['describe it test expect', 'There is no test runner: call the code yourself, and check it with the assert module.'],
+];
+
+// Advice for a script that uses what other runtimes have.
+function hintForAbsent({ message }) {
+  const missing = /^(\S+) is not defined$/.exec(message)?.[1];
+  return ABSENT_GLOBALS.find(([names]) => names.split(' ').includes(missing))?.[1];
+}
+
+function hintForLanguage(error, script) {
   const source = script.startsWith('[') || require('require').main().filename ? '' : native.fetch(abi.SYS_STARTUP, abi.STARTUP_SCRIPT);
   const line = source.split('\n', 50).map((text) => text.trim()).find((text) => text && !/^(```|#(?!!))/.test(text)) ?? '';
   if (error.name === 'ReferenceError' && !line.startsWith(error.message.split(' ')[0])) return undefined;
   if (PYTHON_SYNTAX.test(line)) return PYTHON;
   return SHELL_SYNTAX.test(line) || startsWithCommand(line) ? SHELL : undefined;
-};
+}
+
+exports.hintFor = (error, script) => hintForLanguage(error, script) ?? hintForAbsent(error);

@@ -43,7 +43,8 @@ function scopeOf(start) {
   return [start, {}];
 }
 
-const asFile = (base) => ENDINGS.map((ending) => base + ending).find(isFile);
+// TypeScript imports a.ts as a.js.
+const asFile = (base) => [...ENDINGS.map((ending) => base + ending), base.replace(/(?<=\.[cm]?)js$/, 'ts')].find(isFile);
 
 function asFolder(folder) {
   const main = manifestIn(folder)?.main;

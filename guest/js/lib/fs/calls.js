@@ -76,7 +76,7 @@ function makeFolders(path, mode, whole) {
   }
   if (result < 0 && typeAt(path) === abi.TYPE_DIRECTORY) return first;
   must(result, 'mkdir', whole);
-  return first ?? require('node/path').resolve(path);
+  return first ?? path;
 }
 
 function write(fd, data, ...rest) {

@@ -1,7 +1,7 @@
 // The layouts of built-in objects other than arrays. inspect.js says what a layout is.
 'use strict';
 
-const { constructorName, join, keysOf, listItems, more, prefixOf, showNested, showPrimitive, showValueOf } = require('inspect');
+const { constructorName, join, keysOf, more, prefixOf, showNested, showPrimitive, showValueOf } = require('inspect');
 
 const braced = (prefix, keys, items) => ({ base: '', open: `${prefix}{`, close: '}', keys, items });
 const based = (base, keys, alone) => ({ base, open: '{', close: '}', keys, alone });
@@ -102,7 +102,7 @@ function boxed({ walk, value, kind, name, tag, keys }) {
 // Puts the name of a subclass in the heading, where the error has only inherited a name.
 function nameSubclass(stack, error, className) {
   const name = String(error.name ?? className);
-  if (!name.endsWith('Error') || !className?.endsWith('Error') || className === name) return stack;
+  if (!name.endsWith('Error') || !className || className === name) return stack;
   if (!stack.startsWith(name) || !/^($|[:\n])/.test(stack.slice(name.length))) return stack;
   return stack.replace(name, className.includes(name) ? className : `${className} [${name}]`);
 }
@@ -125,9 +125,7 @@ const LAYOUTS = {
   ArrayBuffer: arrayBuffer, SharedArrayBuffer: arrayBuffer, Promise: promise, Date: date, RegExp: regExp, Class: classOf,
   Number: boxed, String: boxed, Boolean: boxed, BigInt: boxed, Symbol: boxed, Error: error,
   DataView: ({ kind, name, tag, keys }) => braced(prefixOf(name, tag, kind), ['byteLength', 'byteOffset', 'buffer', ...keys]),
-  Arguments: ({ value, keys }) => listed('[Arguments] ', keys, value.length ? listItems : undefined),
-  WeakRef: ({ walk, value, kind, name, tag, keys }) =>
-    braced(prefixOf(name, tag, kind), keys, (_walk, _value, level) => [showNested(walk, value.deref(), level)]),
+  Arguments: ({ keys }) => braced('[Arguments] ', keys),
   Module: ({ kind, keys }) => ({ ...braced(prefixOf(null, '', kind), keys), alone: '[Module: null prototype] {  }' }),
 };
 
@@ -138,7 +136,7 @@ function other({ walk, value, kind, name, tag, keys }) {
 
 exports.layoutOf = (walk, value, kind, name, tag) => {
   const isTypedArray = kind.endsWith('Array');
-  const keys = keysOf(walk, value, isTypedArray || kind === 'String' || kind === 'Arguments');
+  const keys = keysOf(walk, value, isTypedArray || kind === 'String');
   let layout = LAYOUTS[kind] ?? other;
   if (layout === other && value instanceof Error) layout = error;
   else if (layout === other && typeof value === 'function') layout = callable;

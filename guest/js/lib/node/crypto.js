@@ -156,6 +156,7 @@ errors.defineAbsent(
   'crypto',
   'createCipheriv createDecipheriv createSign createVerify sign verify generateKey generateKeySync generateKeyPair ' +
     'generateKeyPairSync createSecretKey createPublicKey createPrivateKey publicEncrypt privateDecrypt createECDH ' +
-    'createDiffieHellman X509Certificate',
+    'createDiffieHellman getDiffieHellman diffieHellman privateEncrypt publicDecrypt generatePrime generatePrimeSync ' +
+    'checkPrime checkPrimeSync getCurves getCipherInfo X509Certificate',
   'there are no ciphers or key objects, only createHash, createHmac, pbkdf2, scrypt, hkdf and random values',
 );

@@ -42,6 +42,7 @@ const { F_OK, R_OK, W_OK, X_OK } = constants;
 Object.assign(exports, {
   constants, F_OK, R_OK, W_OK, X_OK, Stats, Dirent, existsSync,
   exists: (path, callback) => require('fs/later').callLater(() => existsSync(path), takeCallback([callback])),
+  openAsBlob: async (path, options) => new (require('web/blobs').Blob)([calls.readFile(path)], options),
   createReadStream: (path, options) => new exports.ReadStream(path, options),
   createWriteStream: (path, options) => new exports.WriteStream(path, options),
 });
@@ -55,4 +56,4 @@ exports.write[PROMISIFY] = async (...args) => ({ bytesWritten: calls.write(...ar
 native.defineLazily(exports, 'promises', () => require('node/fs/promises'), true);
 native.defineLazily(exports, 'ReadStream WriteStream', (name) => require('fs/streams')[name], true);
 native.defineLazily(exports, 'Dir', (name) => require('fs/handles')[name], true);
-native.defineLazily(exports, 'watch watchFile unwatchFile chown chownSync statfs statfsSync', (name) => require('fs/absent')[name], true);
+native.defineLazily(exports, 'watch watchFile unwatchFile chown chownSync fchown fchownSync lchown lchownSync statfs statfsSync', (name) => require('fs/absent')[name], true);

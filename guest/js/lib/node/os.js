@@ -28,6 +28,7 @@ module.exports = {
   networkInterfaces: () => ({}),
   uptime,
 };
+require('errors').defineAbsent(module.exports, 'os', 'getPriority setPriority', 'processes take equal turns, so leave the call out');
 native.defineLazily(module.exports, 'constants', () => ({
   signals: require('signals').numbers,
   errno: Object.fromEntries(Object.entries(require('errno')).map(([name, [number]]) => [name, number])),

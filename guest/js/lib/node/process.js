@@ -44,6 +44,7 @@ Object.defineProperties(process, {
   exitCode: { get: () => state().exitCode, set: setExitCode, enumerable: true },
   pid: { get: () => native.sys(abi.SYS_GETPID), enumerable: true },
   [Symbol.toStringTag]: { value: 'process' },
+  mainModule: { get: () => require('require').mainModule() },
   toJSON: { value() {} },
 });
 
@@ -119,6 +120,12 @@ module.exports = Object.assign(process, {
   umask: (mask = -1) => native.sys(abi.SYS_UMASK, typeof mask === 'string' ? parseInt(mask, 8) : mask),
   uptime: () => native.now() / 1000,
   cpuUsage: ({ user = 0 } = {}) => ({ user: Math.round(native.sys(abi.SYS_CLOCK, abi.CLOCK_CPU) / 1000) - user, system: 0 }),
+  resourceUsage: () => ({ userCPUTime: process.cpuUsage().user, systemCPUTime: 0, maxRSS: native.memoryUsed() >> 10 }),
+  openStdin: () => process.stdin.resume(),
+  loadEnvFile(path = '.env') {
+    const values = require('util/dotenv').parse(require('fs/calls').calls.readFile(path, 'utf8'));
+    for (const name in values) process.env[name] ??= values[name];
+  },
   getBuiltinModule: (name) => require('builtins').find(name),
 });
 for (const name of ['getuid', 'geteuid', 'getgid', 'getegid']) process[name] = () => 1000;

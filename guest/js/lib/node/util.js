@@ -62,6 +62,7 @@ const errorNamed = (number) => Object.entries(require('errno')).find(([, [known]
 
 module.exports = {
   inspect, promisify, callbackify, inherits, deprecate, debuglog, styleText,
+  debug: debuglog,
   format: (...values) => format(undefined, values),
   formatWithOptions: (options, ...values) => format(check(options, 'object', 'inspectOptions'), values),
   isDeepStrictEqual: (a, b) => require('util/equal').isDeepEqual(a, b, true),
@@ -70,6 +71,7 @@ module.exports = {
   stripVTControlCharacters: (text) => require('inspect/width').stripColors(check(text, 'string', 'str')),
   toUSVString: (text) => `${text}`.toWellFormed(),
   getSystemErrorName: (number) => errorNamed(number) ?? `Unknown system error ${number}`,
+  getSystemErrorMap: () => new Map(Object.entries(require('errno')).map(([name, [number, text]]) => [-number, [name, text]])),
   aborted: (signal) => new Promise((resolve) => require('node/events').addAbortListener(signal, () => resolve())),
   _extend: Object.assign,
   isArray: Array.isArray,
@@ -82,5 +84,6 @@ module.exports = {
 };
 for (const type of ['Boolean', 'Function', 'Number', 'String', 'Symbol', 'Undefined']) module.exports[`is${type}`] = (value) => typeof value === type.toLowerCase();
 for (const kind of ['Date', 'RegExp']) module.exports[`is${kind}`] = (value) => native.kind(value) === kind;
+native.defineLazily(module.exports, 'MIMEType', () => require('util/mime'), true);
 native.defineLazily(module.exports, 'types', () => require('node/util/types'), true);
 native.defineLazily(module.exports, 'TextEncoder TextDecoder', (name) => require(`web/${name}`), true);

@@ -20,6 +20,28 @@ function pairsOf(init) {
 
 const matcher = (name, value) => (pair) => pair[0] === text(name) && (value === undefined || pair[1] === text(value));
 
+// Sees changes that are made while it runs.
+class ParamsIterator extends Iterator {
+  #pairs;
+  #pick;
+  #at = 0;
+
+  constructor(pairs, pick) {
+    super();
+    [this.#pairs, this.#pick] = [pairs, pick];
+  }
+
+  next() {
+    const pair = this.#pairs()[this.#at];
+    if (pair) this.#at++;
+    return { value: pair && this.#pick(pair), done: !pair };
+  }
+
+  [Symbol.for('nodejs.util.inspect.custom')](depth, options, inspect) {
+    return `URLSearchParams Iterator { ${this.#pairs().slice(this.#at).map((pair) => inspect(this.#pick(pair), options)).join(', ')} }`;
+  }
+}
+
 class URLSearchParams {
   #pairs;
   #onChange;
@@ -75,16 +97,16 @@ class URLSearchParams {
     for (const [name, value] of this) callback.call(self, value, name, this);
   }
 
-  *entries() {
-    for (let i = 0; i < this.#pairs.length; i++) yield [...this.#pairs[i]];
+  entries() {
+    return new ParamsIterator(() => this.#pairs, (pair) => [...pair]);
   }
 
-  *keys() {
-    for (const [name] of this) yield name;
+  keys() {
+    return new ParamsIterator(() => this.#pairs, ([name]) => name);
   }
 
-  *values() {
-    for (const [, value] of this) yield value;
+  values() {
+    return new ParamsIterator(() => this.#pairs, ([, value]) => value);
   }
 
   [Symbol.iterator]() {

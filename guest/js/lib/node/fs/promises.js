@@ -30,4 +30,4 @@ exports.glob = async function* glob(pattern, options) {
 };
 
 exports.constants = require('fs/arguments').constants;
-native.defineLazily(exports, 'watch chown statfs', (name) => require('fs/absent')[name], true);
+native.defineLazily(exports, 'watch chown lchown statfs', (name) => require('fs/absent')[name], true);

@@ -1,0 +1,80 @@
+"""Where the sandbox is not Node: what a script is told, and TypeScript's lines and cost."""
+
+import json
+
+import pytest
+from support import nacre, write_files
+
+
+def result_of(script, *options):
+    return json.loads(nacre("js", "--json", *options, "-", stdin=script.encode()).stdout)
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        ("ls -la /workspace", "looks like shell"),
+        ("cat a.txt | grep x | wc -l", "looks like shell"),
+        ("```bash\nfor f in *.txt; do echo $f; done\n```", "looks like shell"),
+        ("export NAME=value\necho $NAME", "looks like shell"),
+        ("#!/bin/bash\nset -e\nmkdir out", "looks like shell"),
+        ("pwd", "looks like shell"),
+        ("import os\nprint(os.getcwd())", "looks like Python"),
+        ("print('hello')", "looks like Python"),
+        ("require('https')", "use fetch()"),
+        ("import {Worker} from 'node:worker_threads'", "one thread"),
+        ("require('fs').watch('.')", "fs.watch is not available in this sandbox: call fs.stat"),
+        ("require('crypto').createCipheriv()", "crypto.createCipheriv is not available"),
+        ("require('zlib').brotliCompressSync('')", "use gzip"),
+        ("require('child_process').fork('a.js')", "use spawn("),
+        ("await crypto.subtle.encrypt()", "crypto.subtle.encrypt is not available"),
+        ("document.title", "not a browser"),
+        ("new XMLHttpRequest()", "use fetch()"),
+        ("class A { @logged run() {} }", "Decorators are not supported"),
+        ("await fetch('https://example.com/')", "no network was granted"),
+        ("function f() { const a = await g() }", "await is only valid in async functions"),
+        ("function f() { let a; let a }", "Identifier 'a' has already been declared"),
+    ],
+)
+def test_the_error_says_what_to_do(script, words):
+    result = result_of(script)
+    assert words in result["error"]["message"]
+    assert words in result["stderr"]
+
+
+@pytest.mark.parametrize("script", ["const find = (;", "head.x", "let a = 1\nmissing"])
+def test_javascript_is_not_taken_for_shell(script):
+    assert "looks like" not in result_of(script)["error"]["message"]
+
+
+TYPES = "interface A {\n  a: number\n}\nenum E {\n  X,\n  Y\n}\nnamespace N {\n  export const n = 1\n}\n"
+
+
+@pytest.mark.parametrize(
+    ("last_line", "kind"),
+    [("throw new RangeError(E[N.n] as string)", "RangeError"), ("let a: = 1", "SyntaxError"), ("1 = 2", "SyntaxError")],
+)
+def test_typescript_keeps_its_lines(last_line, kind, tmp_path):
+    error = result_of(TYPES + last_line)["error"]
+    assert (error["kind"], error["line"]) == (kind, 11)
+    write_files(tmp_path, {"lib.ts": TYPES + last_line})
+    assert "/workspace/lib.ts:11" in result_of("require('./lib')", "--mount", tmp_path)["stderr"]
+
+
+def test_a_fault_in_javascript_is_reported_as_that():
+    error = result_of("const a = 1;\nconst b = [1 2];")["error"]
+    assert (error["message"], error["line"]) == ("Unexpected number", 2)
+
+
+def test_javascript_does_not_load_the_typescript_parser():
+    plain, typed = (result_of(f"const f = (a{kind}) => (a > (1)); f(2)")["usage"]["steps"] for kind in ("", ": number"))
+    assert plain * 20 < typed
+
+
+@pytest.mark.parametrize(
+    "loop", ["for (let i = 0; i < 100; i++) { BODY }", "function f() { BODY } for (let i = 0; i < 100; i++) f()"]
+)
+def test_long_straight_code_uses_steps(loop):
+    script = "var a = 0; " + loop.replace("BODY", "a = a + 1 | 0;" * 5000)
+    few, many = (result_of(script.replace("100", turns))["usage"]["steps"] for turns in ("100", "200"))
+    assert many - few > 100 * 50
