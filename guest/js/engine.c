@@ -12,7 +12,10 @@
 #define NC_STACK_IS_LOW(stack_pointer) nc_stack_is_low(stack_pointer)
 #define NC_SCOPE(ctx, function) ((function)->nc_is_script ? JS_VALUE_GET_OBJ((ctx)->global_var_obj) : nc_empty_scope)
 
-enum { NC_LONGEST_UNMETERED = 512 }; /* bytes of bytecode */
+enum {
+    NC_LONGEST_UNMETERED = 512, /* bytes of bytecode */
+    NC_MOST_ARGUMENTS = 1 << 17 /* as in Math.max(...list); about what V8 has stack for */
+};
 
 /* Small until the start image is taken, whose last arena of each size is mostly empty. */
 static size_t nc_arena_size = 1024;

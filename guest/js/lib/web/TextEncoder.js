@@ -5,6 +5,10 @@ module.exports = class TextEncoder {
     return 'utf-8';
   }
 
+  [Symbol.for('nodejs.util.inspect.custom')](depth, options, inspect) {
+    return inspect({ encoding: this.encoding }, options);
+  }
+
   encode(text = '') {
     return native.encode(`${text}`);
   }
