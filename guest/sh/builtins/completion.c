@@ -1,0 +1,240 @@
+/* compgen, and the builtins that only a terminal has a use for. */
+#include "sh/builtins/builtin.h"
+
+static bool is_alias(sh_symbol *symbol) { return symbol->alias != NULL; }
+static bool is_builtin(sh_symbol *symbol) { return symbol->builtin != NULL; }
+static bool is_enabled(sh_symbol *symbol) { return sh_builtin_of(symbol) != NULL; }
+static bool is_disabled(sh_symbol *symbol) { return symbol->is_disabled; }
+static bool is_function(sh_symbol *symbol) { return symbol->function != NULL; }
+static bool is_variable(sh_symbol *symbol) { return sh_is_set(sh_find(symbol)); }
+static bool is_array(sh_symbol *symbol) { return is_variable(symbol) && symbol->variable->array; }
+static bool is_exported(sh_symbol *symbol) { return is_variable(symbol) && (symbol->variable->flags & SH_EXPORTED); }
+
+static void add_matching(sh_list *out, sh_list names, const char *prefix) {
+    for (size_t i = 0; i < names.count; i++)
+        if (sh_starts_with(names.items[i], prefix)) sh_push(out, names.items[i]);
+}
+
+static void add_options(sh_list *out, const sh_option *option, const char *prefix) {
+    for (; option->name; option++)
+        if (sh_starts_with(option->name, prefix)) sh_push(out, option->name);
+}
+
+static void add_paths(sh_list *out, const char *prefix, bool only_folders) {
+    const char *slash = strrchr(prefix, '/'), *folder = sh_slice(prefix, slash ? (size_t)(slash + 1 - prefix) : 0);
+    sh_list names = sh_list_folder(folder);
+    for (size_t i = 0; i < names.count; i++) {
+        const char *path = sh_format("%s%s", folder, names.items[i]);
+        if (sh_starts_with(path, prefix) && (!only_folders || sh_file_type(path) == NC_TYPE_DIRECTORY))
+            sh_push(out, path);
+    }
+}
+
+static void add_files(sh_list *out, const char *prefix) { add_paths(out, prefix, false); }
+static void add_folders(sh_list *out, const char *prefix) { add_paths(out, prefix, true); }
+static void add_set_options(sh_list *out, const char *prefix) { add_options(out, sh_set_options, prefix); }
+static void add_shopt_options(sh_list *out, const char *prefix) { add_options(out, sh_shopt_options, prefix); }
+static void add_user(sh_list *out, const char *prefix) {
+    add_matching(out, (sh_list){(char *[]){NC_USER_NAME}, 1}, prefix);
+}
+static void add_host(sh_list *out, const char *prefix) {
+    add_matching(out, (sh_list){(char *[]){NC_HOST_NAME}, 1}, prefix);
+}
+
+static void add_keywords(sh_list *out, const char *prefix) {
+    add_matching(out, (sh_list){(char **)sh_reserved_words, sh_count((char **)sh_reserved_words)}, prefix);
+}
+
+static void add_signals(sh_list *out, const char *prefix) {
+    sh_list names = {0};
+    for (int number = 0; number < NC_SIGNAL_COUNT; number++)
+        sh_push(&names, sh_format("%s%s", number ? "SIG" : "", nc_signal_name(number)));
+    add_matching(out, names, prefix);
+}
+
+static void add_commands(sh_list *out, const char *prefix) {
+    add_matching(out, sh_names_where(is_alias), prefix);
+    add_keywords(out, prefix);
+    add_matching(out, sh_names_where(is_function), prefix);
+    add_matching(out, sh_names_where(is_enabled), prefix);
+    for (char *rest = sh_copy(sh_get("PATH") ? sh_get("PATH") : ""), *folder; (folder = strsep(&rest, ":")) != NULL;) {
+        sh_list names = sh_list_folder(folder);
+        for (size_t i = 0; i < names.count; i++)
+            if (sh_starts_with(names.items[i], prefix) &&
+                sh_is_executable(sh_format("%s/%s", *folder ? folder : ".", names.items[i])))
+                sh_push(out, names.items[i]);
+    }
+}
+
+/* In the order that bash tries them. */
+static const struct {
+    const char *name;
+    char letter;
+    bool (*test)(sh_symbol *symbol);
+    void (*add)(sh_list *out, const char *prefix);
+} actions[] = {
+    {"alias", 'a', is_alias},
+    {"arrayvar", 0, is_array},
+    {"builtin", 'b', is_builtin},
+    {"disabled", 0, is_disabled},
+    {"enabled", 0, is_enabled},
+    {"export", 'e', is_exported},
+    {"function", 0, is_function},
+    {"helptopic", 0, is_builtin},
+    {"hostname", .add = add_host},
+    {"keyword", 'k', .add = add_keywords},
+    {"setopt", .add = add_set_options},
+    {"shopt", .add = add_shopt_options},
+    {"signal", .add = add_signals},
+    {"variable", 'v', is_variable},
+    {"command", 'c', .add = add_commands},
+    {"file", 'f', .add = add_files},
+    {"user", 'u', .add = add_user},
+    {"group", 'g', .add = add_user},
+    {"directory", 'd', .add = add_folders},
+};
+
+/* -A and -o can be given many times, so they are looked for among all the words. */
+static bool was_given(const sh_call *call, char letter, const char *value) {
+    for (char **word = call->command->words.items + 1; word < call->args; word++)
+        if (**word == '-' && strchr(*word, letter) &&
+            sh_equal(strchr(*word, letter)[1] ? strchr(*word, letter) + 1
+                     : word[1]                ? word[1]
+                                              : "",
+                     value))
+            return true;
+    return false;
+}
+
+static bool add_actions(sh_list *out, const sh_call *call, const char *prefix) {
+    bool is_known = !sh_has(call, 'A');
+    for (size_t i = 0; i < SH_COUNT(actions); i++) {
+        is_known = is_known || sh_equal(sh_value(call, 'A'), actions[i].name);
+        if (!(actions[i].letter && sh_has(call, actions[i].letter)) && !was_given(call, 'A', actions[i].name)) continue;
+        if (actions[i].test)
+            add_matching(out, sh_names_where(actions[i].test), prefix);
+        else
+            actions[i].add(out, prefix);
+    }
+    return is_known || !sh_fail("%s: invalid action name", sh_value(call, 'A'));
+}
+
+static void add_words(sh_list *out, const char *at, const char *prefix) {
+    sh_list words = {0};
+    bool had_noglob = sh.options[SH_NOGLOB];
+    sh.options[SH_NOGLOB] = true;
+    while (at && *at && !sh.unwind) {
+        const char *start = at;
+        while (at && *at && !sh_is_char_of(at, sh_ifs())) at = sh_skip_construct(at, false);
+        sh_expand_fields(&words,
+                         sh_word_new(&sh_scratch, start, at ? (size_t)(at - start) : strlen(start), SH_AS_WORD));
+        if (at && *at) at++;
+    }
+    sh.options[SH_NOGLOB] = had_noglob;
+    add_matching(out, words, prefix);
+}
+
+static void add_replies(sh_list *out, const char *name, const char *prefix) {
+    if (!sh_intern(name)->function) {
+        sh_fail("function `%s' not found", name);
+        return;
+    }
+    sh_set_list("COMP_WORDS", (sh_list){0});
+    sh_set("COMP_CWORD", "-1");
+    sh_set("COMP_LINE", "");
+    sh_set("COMP_POINT", "0");
+    sh_call_function(sh_intern(name), (char *[]){"compgen", (char *)prefix, "", NULL}, 3);
+    sh_expand_fields(out, sh_scratch_word("\"${COMPREPLY[@]}\"", SH_AS_WORD));
+    static const char *const used[] = {"COMP_WORDS", "COMP_CWORD", "COMP_LINE", "COMP_POINT", "COMPREPLY"};
+    for (size_t i = 0; i < SH_COUNT(used); i++) sh_unset(used[i]);
+}
+
+static void add_output(sh_list *out, const char *command, const char *prefix) {
+    char *rest = sh_copy(sh_expand_string(
+        sh_scratch_word(sh_format("$(%s compgen %s '')", command, sh_quote_single(prefix)), SH_AS_WORD)));
+    for (const char *line; (line = strsep(&rest, "\n")) != NULL;)
+        if (*line) sh_push(out, line);
+}
+
+static sh_list decorate(const sh_call *call, sh_list found) {
+    const char *filter = sh_value(call, 'X'), *before = sh_value(call, 'P'), *after = sh_value(call, 'S');
+    bool keeps = filter && *filter == '!' && (filter[1] != '(' || !sh.options[SH_EXTGLOB]);
+    sh_list kept = {0};
+    for (size_t i = 0; i < found.count; i++)
+        if (!filter || sh_match(filter + keeps, found.items[i], sh_match_flags()) == keeps)
+            sh_push(&kept, sh_format("%s%s%s", before ? before : "", found.items[i], after ? after : ""));
+    return kept;
+}
+
+static int run_compgen(sh_call *call) {
+    const char *prefix = call->count ? call->args[0] : "";
+    sh_list found = {0};
+    if (!add_actions(&found, call, prefix)) return SH_USAGE;
+    if (sh_has(call, 'G')) add_matching(&found, sh_glob(sh_value(call, 'G')), "");
+    if (sh_has(call, 'W')) add_words(&found, sh_value(call, 'W'), prefix);
+    if (sh_has(call, 'F')) add_replies(&found, sh_value(call, 'F'), prefix);
+    if (sh_has(call, 'C')) add_output(&found, sh_value(call, 'C'), prefix);
+    found = decorate(call, found);
+    if (was_given(call, 'o', "plusdirs") || (!found.count && was_given(call, 'o', "dirnames")))
+        add_folders(&found, prefix);
+    if (!found.count && was_given(call, 'o', "default")) add_files(&found, prefix);
+    for (size_t i = 0; i < found.count && !sh.unwind; i++) sh_put_line(found.items[i]);
+    return call->on && !found.count;
+}
+
+/* A script's shell never completes anything, so `complete` only keeps what it is told, to print it again. */
+static int run_complete(sh_call *call) {
+    static sh_array *specifications;
+    if (!specifications) specifications = sh_array_new(true);
+    bool prints = sh_has(call, 'p') || !call->on;
+    sh_list names = call->count ? (sh_list){call->args, call->count} : sh_array_keys(specifications);
+    sh_text options = {0};
+    int status = 0;
+    if (!call->count && !prints && !sh_has(call, 'r'))
+        return sh_has(call, 'D') || sh_has(call, 'E') || sh_has(call, 'I') ? 0 : sh_usage(call);
+    for (char **word = call->command->words.items; word < call->args; word++)
+        sh_addf(&options, "%s ", sh_quote_if_needed(*word));
+    for (size_t i = 0; i < names.count; i++) {
+        sh_key key = {.name = names.items[i]};
+        const char *known = sh_array_get(specifications, key);
+        if (!sh_has(call, 'p') && !sh_has(call, 'r') && call->count)
+            sh_array_set(specifications, key, sh_string(&options));
+        else if (!known)
+            status = sh_fail("%s: no completion specification", key.name);
+        else if (prints)
+            sh_printf("%s%s\n", known, key.name);
+        else
+            sh_array_remove(specifications, key);
+    }
+    return status;
+}
+
+static int run_compopt(sh_call *call) { return (void)call, sh_fail("not currently executing completion function"); }
+
+/* The history is always empty, as in any script. */
+static int run_history(sh_call *call) {
+    if (call->on && !sh_has(call, 'c')) return sh_fail("this shell keeps no history");
+    if (call->count && !sh_is_digits(call->args[0] + (*call->args[0] == '+')))
+        return sh_fail("%s: numeric argument required", call->args[0]);
+    return call->count > 1 ? sh_fail("too many arguments") : 0;
+}
+
+static int refuse_editing(sh_call *call) { return (void)call, sh_fail("this shell has no history or line editing"); }
+
+#define SOURCES "abcdefgjksuvo:A:G:W:F:C:X:P:S:"
+#define SOURCES_USAGE                                                                                               \
+    "[-o option] [-A action] [-G globpat] [-W wordlist] [-F function] [-C command] [-X filterpat] [-P prefix] [-S " \
+    "suffix]"
+
+const sh_builtin sh_completion_builtins[] = {
+    {"compgen", run_compgen, SOURCES, "compgen [-abcdefgjksuv] " SOURCES_USAGE " [word]",
+     "List the names or words that begin with WORD."},
+    {"complete", run_complete, "prDEI" SOURCES, "complete [-abcdefgjksuv] [-pr] [-DEI] " SOURCES_USAGE " [name ...]",
+     "Record or show how commands would be completed."},
+    {"compopt", run_compopt, "+DEIo:", "compopt [-o|+o option] [-DEI] [name ...]",
+     "Needs a terminal, which there is not."},
+    {"history", run_history, "cd:anrwps", "history [-c] [n]", "Show the history, which is always empty."},
+    {"fc", refuse_editing, NULL, "fc [-lnrs] [first] [last]", "Needs a terminal, which there is not."},
+    {"bind", refuse_editing, NULL, "bind [option ...]", "Needs a terminal, which there is not."},
+    {0},
+};

@@ -1,0 +1,88 @@
+/* Defining and calling functions. */
+#include "sh/run/run.h"
+
+void sh_undefine_function(sh_symbol *symbol) {
+    if (symbol->function) sh_arena_release(symbol->function->arena);
+    free(symbol->function);
+    symbol->function = NULL;
+}
+
+int sh_define_function(const sh_node *node) {
+    sh.line = node->line;
+    if (strpbrk(node->name, "$'\"\\`")) return sh_error("`%s': not a valid identifier", node->name);
+    sh_symbol *symbol = sh_intern(node->name);
+    unsigned flags = symbol->function ? symbol->function->flags : 0;
+    if (flags & SH_READONLY) return sh_error("%s: readonly function", node->name);
+    node->arena->references++;
+    sh_undefine_function(symbol);
+    symbol->function = sh_zeroed(sizeof *symbol->function);
+    const char *source = sh.frame ? sh.frame->source : sh.input_flag == 'c' ? "environment" : "main";
+    *symbol->function = (sh_function){node->body, node->arena, sh_intern(source)->name, node->line,
+                                      flags | (sh.options[SH_ALLEXPORT] ? SH_EXPORTED : 0)};
+    return 0;
+}
+
+/* A function starts without these traps, unless they are inherited. One that it sets stays. */
+static void set_traps_aside(sh_trap saved[3], bool is_traced) {
+    for (int number = SH_TRAP_DEBUG; number <= SH_TRAP_RETURN; number++) {
+        bool is_inherited = number == SH_TRAP_ERR ? sh.options[SH_ERRTRACE] : is_traced || sh.options[SH_FUNCTRACE];
+        saved[number - SH_TRAP_DEBUG] = is_inherited ? (sh_trap){0} : sh_traps[number];
+        if (!is_inherited) sh_traps[number] = (sh_trap){0};
+    }
+}
+
+static void bring_traps_back(const sh_trap saved[3]) {
+    for (int i = 0; i < 3; i++) {
+        if (!sh_traps[SH_TRAP_DEBUG + i].text)
+            sh_traps[SH_TRAP_DEBUG + i] = saved[i];
+        else
+            free(saved[i].text);
+    }
+}
+
+static bool passes_nesting_limit(const sh_symbol *symbol) {
+    static sh_symbol *setting;
+    if (!setting) setting = sh_intern("FUNCNEST");
+    int64_t limit;
+    const char *text = sh_value_of(setting->variable);
+    if (!text || !sh_parse_integer(&limit, text) || limit <= 0 || sh.function_depth < limit) return false;
+    return sh_unwind(SH_DISCARD, sh_error("%s: maximum function nesting level exceeded (%lld)", symbol->name, limit));
+}
+
+static void run_body(const sh_node *body, bool is_traced) {
+    sh_trap saved[3];
+    set_traps_aside(saved, is_traced);
+    sh.line = body->line;
+    sh_run_trap(SH_TRAP_DEBUG);
+    if (!sh.unwind) sh_run(body);
+    if (sh.unwind == SH_RETURN) sh.unwind = SH_RUNNING;
+    if (!sh.unwind) sh_run_trap(SH_TRAP_RETURN);
+    if (sh.unwind == SH_RETURN) sh.unwind = SH_RUNNING;
+    bring_traps_back(saved);
+}
+
+int sh_call_function(sh_symbol *symbol, char **args, size_t count) {
+    if (passes_nesting_limit(symbol)) return 1;
+    const sh_function *function = symbol->function;
+    sh_arena *arena = function->arena;
+    sh_frame frame = {symbol->name, function->source, sh.line, true, sh.frame};
+    sh_arguments arguments = sh.arguments;
+    int loop_depth = sh.loop_depth;
+    sh_scope scope;
+    arena->references++;
+    sh_scope_push(&scope, false);
+    sh.arguments = (sh_arguments){args, count};
+    sh.frame = &frame;
+    sh.loop_depth = 0;
+    sh.function_depth++;
+    run_body(function->body, function->flags & SH_TRACED);
+    sh.function_depth--;
+    sh.loop_depth = loop_depth;
+    sh.frame = frame.outer;
+    sh.line = frame.caller_line;
+    free(sh.arguments.block);
+    sh.arguments = arguments;
+    sh_scope_pop();
+    sh_arena_release(arena);
+    return sh.status;
+}
