@@ -21,7 +21,13 @@ def test_a_request_and_its_response():
         "const r = await fetch(new URL('https://example.com/a?b#c'),"
         "{method: 'post', headers: {'X-Key': 1}, body: 'é'});"
         "[r.status, r.ok, r.statusText, r.url, r.redirected, [...r.headers], await r.json()]",
-        {"status": 404, "headers": {"Set-Cookie": ["a", "b"]}, "body": '{"a": 1}', "url": "https://example.com/z"},
+        {
+            "status": 404,
+            "status_text": "Not Found",
+            "headers": {"Set-Cookie": ["a", "b"]},
+            "body": '{"a": 1}',
+            "url": "https://example.com/z",
+        },
     )
     headers = {"content-type": "text/plain;charset=UTF-8", "x-key": "1"}
     assert seen == [{"method": "POST", "url": "https://example.com/a?b", "headers": headers, "body": "é"}]
@@ -60,7 +66,6 @@ def test_an_abort_rejects():
     assert value == "AbortError"
 
 
-def test_what_the_tool_cannot_do_is_refused():
-    value, seen = run("await fetch('https://example.com/', {redirect: 'manual'}).catch((e) => e.message)")
-    assert "redirect" in value
-    assert not seen
+def test_a_choice_about_redirects_is_passed_on():
+    _, seen = run("await fetch('https://example.com/', {redirect: 'manual'}); 0")
+    assert seen[0]["redirect"] == "manual"

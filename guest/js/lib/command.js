@@ -10,12 +10,13 @@ const USAGE = `Usage: node [OPTION...] [FILE | -e CODE | -p CODE | -] [ARGUMENT.
   -p, --print CODE     run CODE and print its value
   -c, --check          only check the syntax
   -r, --require NAME   load a module first
+  --env-file FILE      add the variables in FILE to the environment
   -v, --version        print the version of Node whose API this follows
 
 With no FILE, the script is read from standard input.`;
 
-// What these switch on or off is always so here.
-const NO_EFFECT = /^--(input-type=(module|commonjs)|no-warnings|no-deprecation|enable-source-maps|experimental-(strip-types|transform-types|modules|json-modules|detect-module|require-module))$/;
+// What these switch on or off is always so here, or is decided by the sandbox's limits.
+const NO_EFFECT = /^--(input-type=(module|commonjs)|no-warnings|no-deprecation|trace-(warnings|uncaught)|max-old-space-size=\d+|enable-source-maps|experimental-(strip-types|transform-types|modules|json-modules|detect-module|require-module))$/;
 
 const command = { text: undefined, name: '[eval]', prints: false, checks: false, preloads: [] };
 
@@ -37,6 +38,7 @@ function readOptions(args) {
       command.prints = true;
       if (attached !== undefined || (args.length && !['-e', '--eval'].includes(args[0]))) command.text = value();
     } else if (['-r', '--require'].includes(option)) command.preloads.push(value());
+    else if (option === '--env-file') require('node/process').loadEnvFile(value());
     else if (['-c', '--check'].includes(option)) command.checks = true;
     else if (['-v', '--version'].includes(option)) quit(1, require('node/process').version, 0);
     else if (['-h', '--help'].includes(option)) quit(1, USAGE, 0);
@@ -61,11 +63,18 @@ exports.readArguments = () => {
   return command.name;
 };
 
+async function runAsModule() {
+  await require('esm').importFrom(command.name, command.name);
+  return {};
+}
+
 // Returns the script, as native.compile() does.
 exports.compile = () => {
   const [script, imports, awaits] = native.compile(native.TYPED, command.text, command.name);
   if (command.checks) native.halt();
   for (const name of command.preloads) require('require').require(name);
+  // A script's exports go nowhere, but the modules that a file imports may import it in turn.
+  if (imports && require('require').main().filename && /^export\b/m.test(command.text)) return [runAsModule, undefined, true];
   if (!command.prints) return [script, imports, awaits];
   const printing = async () => {
     const completion = await script.call(globalThis);

@@ -3,7 +3,7 @@
 
 const { calls } = require('fs/calls');
 const { dirname, extname } = require('node/path');
-const { Module } = require('require');
+const { Module, main, mainModule } = require('require');
 const { readJson, resolve, scopeOf } = require('resolve');
 
 const cache = { __proto__: null };
@@ -36,6 +36,7 @@ function compile(filename) {
 // `code` is what compile() gave, if it has been called.
 function loadFile(filename, parent, code) {
   if (filename in cache) return cache[filename].exports;
+  if (filename === main().filename && !code) return mainModule().exports;
   native.needEndRun();
   const module = (cache[filename] = new Module(filename, parent));
   try {

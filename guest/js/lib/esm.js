@@ -144,7 +144,7 @@ function metaOf(name) {
     const [filename, dirname] = [filenameOf(name), folderOf(name)];
     const resolve = (specifier) =>
       builtins.has(specifier) ? specifier.replace(/^(node:)?/, 'node:') : pathToFileURL(require('resolve').resolve(specifier, dirname, 'import')).href;
-    metas.set(name, { __proto__: null, dirname, filename, main: !records.has(name), resolve, url: pathToFileURL(filename).href });
+    metas.set(name, { __proto__: null, dirname, filename, main: !records.has(name) || name === require('require').main().filename, resolve, url: pathToFileURL(filename).href });
   }
   return metas.get(name);
 }

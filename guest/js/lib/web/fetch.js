@@ -5,33 +5,23 @@ const { Request, received, takeContent } = require('web/messages');
 
 const TOOL = 'http.request';
 
-const REASONS = {
-  200: 'OK', 201: 'Created', 202: 'Accepted', 204: 'No Content', 206: 'Partial Content', 301: 'Moved Permanently',
-  302: 'Found', 303: 'See Other', 304: 'Not Modified', 307: 'Temporary Redirect', 308: 'Permanent Redirect',
-  400: 'Bad Request', 401: 'Unauthorized', 402: 'Payment Required', 403: 'Forbidden', 404: 'Not Found',
-  405: 'Method Not Allowed', 406: 'Not Acceptable', 408: 'Request Timeout', 409: 'Conflict', 410: 'Gone',
-  412: 'Precondition Failed', 413: 'Payload Too Large', 415: 'Unsupported Media Type', 422: 'Unprocessable Entity',
-  429: 'Too Many Requests', 500: 'Internal Server Error', 501: 'Not Implemented', 502: 'Bad Gateway',
-  503: 'Service Unavailable', 504: 'Gateway Timeout',
-};
-
 const failure = (reason, code, options) => Object.assign(new TypeError(`fetch failed: ${reason}`, options), { code });
 
 function readDataUrl(url) {
   const [, type, isBase64, data] = /^data:(.*?)(;base64)?,(.*)$/is.exec(url) ?? [];
   if (data === undefined) throw failure('this data: URL has no comma', 'ERR_INVALID_URL');
   const bytes = require('io').toBytes(unescape(data.replace(/%u/g, '%25u')), isBase64 ? 'base64' : 'latin1');
-  return { status: 200, headers: { 'content-type': type || 'text/plain;charset=US-ASCII' }, body: bytes };
+  return { status: 200, status_text: 'OK', headers: { 'content-type': type || 'text/plain;charset=US-ASCII' }, body: bytes };
 }
 
 async function send(request, url) {
   if (!native.toolInfo(TOOL)) {
     throw failure(`no network was granted, so ${url} cannot be reached; listTools() shows what was`, 'ERR_NOT_AVAILABLE');
   }
-  if (request.redirect !== 'follow') throw failure(`${TOOL} decides about redirects; leave out the option "redirect"`, 'ERR_NOT_AVAILABLE');
   const args = { method: request.method, url, headers: Object.fromEntries(request.headers) };
   const body = await takeContent(request);
   if (body !== null) args.body = body;
+  if (request.redirect !== 'follow') args.redirect = request.redirect;
   try {
     return await native.callTool(TOOL, args);
   } catch (cause) {
@@ -59,6 +49,6 @@ module.exports = async function fetch(input, init) {
     throw failure(`${TOOL} must give a status, and a body of text or bytes`, 'failed');
   }
   const headers = Object.entries(reply.headers ?? {}).flatMap(([name, values]) => [values].flat().map((value) => [name, value]));
-  const fields = { status: reply.status, statusText: REASONS[reply.status] ?? '', type: 'basic', url: reply.url ?? url };
+  const fields = { status: reply.status, statusText: reply.status_text ?? '', type: 'basic', url: reply.url ?? url };
   return received(request.method === 'HEAD' ? null : body, headers, { ...fields, redirected: fields.url !== url });
 };

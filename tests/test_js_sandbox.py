@@ -1,4 +1,4 @@
-"""Where the sandbox is not Node: what a script is told, and TypeScript's lines and cost."""
+"""Where the sandbox is not Node: what a script is told, TypeScript, steps and shell()."""
 
 import json
 
@@ -78,3 +78,16 @@ def test_long_straight_code_uses_steps(loop):
     script = "var a = 0; " + loop.replace("BODY", "a = a + 1 | 0;" * 5000)
     few, many = (result_of(script.replace("100", turns))["usage"]["steps"] for turns in ("100", "200"))
     assert many - few > 100 * 50
+
+
+def test_shell_gives_both_outputs_and_the_status():
+    script = "return await shell('cat; pwd; echo $X >&2; exit 3', {stdin: 'in ', cwd: '/tmp', env: {X: 1}})"
+    assert result_of(script)["value"] == {"stdout": "in /tmp\n", "stderr": "1\n", "exitCode": 3}
+
+
+def test_the_node_command_runs_typescript_and_shares_only_files():
+    script = (
+        "const kept = 1; fs.writeFileSync('a.ts', 'enum E { A }; console.log(E[0] as string, typeof kept)');"
+        "return (await shell('node a.ts')).stdout"
+    )
+    assert result_of(script)["value"] == "A undefined\n"
