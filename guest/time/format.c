@@ -201,7 +201,7 @@ static bool add_item(writer *to, style how, char letter) {
 }
 
 static const char *read_style(style *how, const char *at, bool is_glibc) {
-    for (; *at && strchr(is_glibc ? "_-0^#" : "_-0^#+", *at); at++) {
+    for (; *at == '_' || *at == '-' || *at == '0' || *at == '^' || *at == '#' || (*at == '+' && !is_glibc); at++) {
         if (*at == '^')
             how->is_upper = true;
         else if (*at == '#')
@@ -209,7 +209,7 @@ static const char *read_style(style *how, const char *at, bool is_glibc) {
         else
             how->pad = *at;
     }
-    for (; isdigit((unsigned char)*at); at++)
+    for (; *at >= '0' && *at <= '9'; at++)
         how->width = how->width >= WIDEST / 10 ? WIDEST : (how->width < 0 ? 0 : how->width * 10) + (*at - '0');
     return at;
 }
@@ -236,7 +236,7 @@ static void expand(writer *to, const char *format, style outer) {
             continue;
         }
         char modifier = *at == 'E' || *at == 'O' ? *at++ : 0;
-        how.colons = (int)strspn(at, ":");
+        while (at[how.colons] == ':') how.colons++;
         bool is_valid = is_allowed(at[how.colons], modifier, how.colons, is_glibc);
         if (is_valid && modifier && !is_glibc && strchr("CdeGgHIjklMmSUuVWwYy", *at)) {
             /* A locale's own digits would be text, which takes no padding as a number. */
