@@ -1,6 +1,7 @@
 /* QuickJS itself, with the hooks that patches/quickjs.patch calls and the few things that need its internals. */
 #include "js/engine.h"
 
+#include "intl/intl.h"
 #include "runtime/sys.h"
 
 #define NC_JUMPED() nc_jumped()

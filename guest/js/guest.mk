@@ -28,5 +28,8 @@ $(eval $(call uses_zlib,guest/js/native_zlib.c))
 # tests/test_js_packages.py mounts these.
 test-python: $(patsubst %,$(DEPS)/%.stamp,lodash papaparse date-fns zod yaml)
 
+js_SOURCES += $(INTL_SOURCES)
+js_ASSETS += $(INTL_ASSETS)
+js_NEEDS += $(INTL_NEEDS)
 GUESTS += js
 $(eval $(call guest,js))

@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "intl/intl.h"
 #include "js/js.h"
 
 enum { MAX_ARGS = 4 };
@@ -216,5 +217,6 @@ JSValue nc_new_native(void) {
     nc_add_crypto_natives(native);
     nc_add_zlib_natives(native);
     nc_add_module_natives(native);
+    nc_intl_install(nc_js.ctx, native);
     return native;
 }

@@ -134,6 +134,7 @@ define(global, 'global', global);
 defineLazily(global, 'listTools getToolInfo', from('catalog'));
 defineLazily(global, 'setTimeout setInterval setImmediate clearTimeout clearInterval clearImmediate', from('node/timers'));
 defineLazily(global, 'require', from('require'));
+defineLazily(global, 'Intl', () => load('intl/namespace'));
 defineLazily(global, 'shell', from('shell'));
 defineLazily(global, 'fs', () => load('fs/global'));
 defineLazily(global, 'Buffer', from('node/buffer'));

@@ -50,7 +50,10 @@ Object.defineProperties(process, {
 
 function readEnvironment() {
   const pairs = io.startup(abi.STARTUP_ENV).map((entry) => /^([^=]*)=?(.*)$/s.exec(entry).slice(1));
-  return new Proxy(Object.fromEntries(pairs), { set: (target, name, value) => Reflect.set(target, name, `${value}`) });
+  return new Proxy(Object.fromEntries(pairs), {
+    set: (target, name, value) => Reflect.set(target, name, `${value}`) && (native.setTimeZone(target.TZ), true),
+    deleteProperty: (target, name) => Reflect.deleteProperty(target, name) && (native.setTimeZone(target.TZ), true),
+  });
 }
 native.defineLazily(process, 'env', readEnvironment, true);
 
