@@ -9,23 +9,30 @@ function lineIn(stack, script) {
   return 0;
 }
 
-const framesOf = (stack) => String(stack ?? '').split('\n').filter((line) => line.startsWith('    at '));
+// <input> is the text that JSON.parse was given.
+const framesOf = (stack) => String(stack ?? '').split('\n').filter((line) => /^ {4}at (?!<input>:)/.test(line));
+
+const showBriefly = (value) => (value instanceof Error ? value : require('inspect').inspect(value));
 
 function causesOf(error) {
   const lines = [];
   for (let { cause } = error; cause !== undefined && lines.length < 5; cause = cause?.cause) {
-    lines.push(`Caused by ${cause instanceof Error ? cause : require('inspect').inspect(cause)}`);
+    lines.push(`Caused by ${showBriefly(cause)}`);
   }
-  return lines;
+  const members = error instanceof AggregateError && Array.isArray(error.errors) ? error.errors.slice(0, 5) : [];
+  return [...lines, ...members.map((member) => `Including ${showBriefly(member)}`)];
 }
 
-// `thrownAt` is a stack or a line. It matters when the thrown value has no stack of its own.
+// `thrownAt` is a stack or a line. It matters when the thrown value has no frame in the script.
 exports.describe = (thrown, thrownAt, script) => {
   const isError = thrown instanceof Error;
   const kind = (isError && String(thrown.name)) || 'Error';
   const message = isError ? String(thrown.message) : require('inspect').format(undefined, [thrown]);
-  let frames = isError ? framesOf(thrown.stack) : [];
-  if (!frames.length) frames = typeof thrownAt === 'number' ? [`    at ${script}:${thrownAt}`] : framesOf(thrownAt);
+  const frames = isError ? framesOf(thrown.stack) : [];
+  if (!lineIn(frames, script)) {
+    const later = typeof thrownAt === 'number' ? [`    at ${script}:${thrownAt}`] : framesOf(thrownAt);
+    frames.push(...later.filter((frame) => !frames.includes(frame)));
+  }
   const heading = isError ? `${kind}: ${message}` : `Uncaught ${message}`;
   const hint = kind === 'SyntaxError' || kind === 'ReferenceError' ? require('hints').hintFor(thrown, script) : undefined;
   const notes = [...(isError ? causesOf(thrown) : []), ...(hint ? [hint] : [])];

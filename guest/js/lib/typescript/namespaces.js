@@ -5,7 +5,7 @@ const { parse, part } = require('typescript/sucrase');
 
 const base = part('parser/traverser/base');
 const plugin = part('parser/plugins/typescript');
-const { eat, isTopLevelDeclaration, lookaheadType, match, next } = part('parser/tokenizer/index');
+const { IdentifierRole, eat, isTopLevelDeclaration, lookaheadType, match, next } = part('parser/tokenizer/index');
 const { ContextualKeyword } = part('parser/tokenizer/keywords');
 const { TokenType } = part('parser/tokenizer/types');
 const { parseStatement } = part('parser/traverser/statement');
@@ -40,9 +40,8 @@ function readMember(owner) {
   return tokens.length > 0;
 }
 
-// A class, function or enum of the same name is added to, and not declared again.
-const isDeclared = (name) =>
-  base.state.tokens.some((token, i, tokens) => !token.isType && isTopLevelDeclaration(token) && textOf(token) === name && !isKeyword(tokens[i - 1].contextualKeyword));
+// A class, function, enum or namespace of the same name is added to, and not declared again.
+const isDeclared = (name) => base.state.tokens.some((token) => !token.isType && isTopLevelDeclaration(token) && textOf(token) === name);
 
 // The keyword has just been read.
 function readNamespace() {
@@ -61,9 +60,9 @@ function readNamespace() {
   const isExported = state.tokens[keywordAt - 1]?.type === TokenType._export;
   if (!hasValues) return state.tokens.slice(keywordAt - isExported).forEach((token) => (token.isType = true));
   for (const token of state.tokens.slice(bodyAt)) token.identifierRole = null;
-  state.tokens[keywordAt + 1].identifierRole = part('parser/tokenizer/index').IdentifierRole.TopLevelDeclaration;
+  state.tokens[keywordAt + 1].identifierRole = IdentifierRole.TopLevelDeclaration;
   const breaks = base.input.slice(keyword.start, brace.end).replace(/[^\n]/g, '');
-  const declaration = declares ? `var ${names[0]} = ${names[0]} ?? {};` : isExported ? '{};' : ';';
+  const declaration = declares ? `var ${names[0]} = {};` : isExported ? '{};' : ';';
   edits.set(keyword.start, [brace.end, `${declaration}(function (${names.at(-1)}) {${breaks}`]);
   const target = names.reduce((owner, name) => `(${owner}.${name} ??= {})`);
   return edits.set(lastToken().start, [lastToken().end, `})(${target});`]);

@@ -2,6 +2,7 @@
 'use strict';
 
 const UNUSED = /flow|jsx(?!Pragma)|jest|react|cjs|optionalC|numeric/i;
+const PROLOGUE = /^(?:#!.*\n)?(?:(?:\s|\/\/.*\n)*(['"])use strict\1)?/;
 const load = require('packages').open((specifier) => (UNUSED.test(specifier) ? {} : undefined));
 
 const part = (name) => load(`sucrase/${name}`);
@@ -10,6 +11,7 @@ const [NameManager, TokenProcessor, RootTransformer, markShadowed, importedNames
   'NameManager', 'TokenProcessor', 'transformers/RootTransformer', 'identifyShadowedGlobals', 'util/getTSImportedNames',
 ].map((name) => part(name).default);
 const { HelperManager } = part('HelperManager');
+const { TokenType } = part('parser/tokenizer/types');
 
 // Returns {tokens, scopes}. A SyntaxError has `loc`.
 const parseTypeScript = (text) => parse(text, false, true, false);
@@ -29,11 +31,16 @@ class Transformer extends RootTransformer {
 }
 
 function refuseDecorators(tokens) {
-  const { at } = part('parser/tokenizer/types').TokenType;
-  const decorator = tokens.find((token) => token.type === at);
+  const decorator = tokens.find((token) => token.type === TokenType.at);
   if (!decorator) return;
   const loc = part('parser/traverser/base').locationForIndex(decorator.end);
   throw Object.assign(new SyntaxError('Decorators are not supported: call the function on the class or method'), { loc });
+}
+
+// An enum adds to any value that its name has, which must not be one from an earlier run.
+function forgetEnums(text, tokens) {
+  const names = tokens.filter((token, i) => i && tokens[i - 1].type === TokenType._enum && !token.isType && token.scopeDepth === 0);
+  return names.map(({ start, end }) => `var ${text.slice(start, end)} = undefined;`).join('');
 }
 
 function emit(text, { tokens, scopes }) {
@@ -44,7 +51,8 @@ function emit(text, { tokens, scopes }) {
   const imported = importedNames(tokenProcessor);
   if (imported.size) markShadowed(tokenProcessor, scopes, imported);
   const context = { tokenProcessor, scopes, nameManager, helperManager, importProcessor: null };
-  return new Transformer(context, ['typescript'], false, { disableESTransforms: true }).transform().code;
+  const { code } = new Transformer(context, ['typescript'], false, { disableESTransforms: true }).transform();
+  return text.includes('enum') ? code.replace(PROLOGUE, (prologue) => `${prologue};${forgetEnums(text, tokens)}`) : code;
 }
 
 module.exports = { part, parse: parseTypeScript, emit };
