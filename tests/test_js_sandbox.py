@@ -67,7 +67,10 @@ def test_a_fault_in_javascript_is_reported_as_that():
 
 
 def test_javascript_does_not_load_the_typescript_parser():
-    plain, typed = (result_of(f"const f = (a{kind}) => (a > (1)); f(2)")["usage"]["steps"] for kind in ("", ": number"))
+    plain, typed = (
+        result_of(f"const f = (a{kind}) => a<2 && a>(1) && 'x<b>(y)'; f(2)")["usage"]["steps"]
+        for kind in ("", ": number")
+    )
     assert plain * 20 < typed
 
 

@@ -39,6 +39,7 @@ static bool nc_is_script_module_item(struct JSParseState *parser);
 static int nc_parse_script_module_item(struct JSParseState *parser);
 static int nc_fail_redeclaration(struct JSParseState *parser, JSAtom name);
 static const char *nc_syntax_fault(struct JSParseState *parser, const char *format);
+static int nc_refuse_type_arguments(struct JSParseState *parser);
 static bool nc_is_import_assertion(struct JSParseState *parser);
 static JSValue nc_import(JSContext *ctx, JSAtom file, JSValueConst specifier);
 static JSValue nc_import_meta(JSContext *ctx, JSAtom file);
@@ -74,6 +75,8 @@ static int nc_call_setter(JSContext *ctx, struct JSObject *setter, JSValueConst 
 static void nc_note_match(JSContext *ctx, struct JSString *input, uint8_t *const *captures, int count);
 static bool nc_has_zero_in_date(const uint8_t *text);
 static bool nc_is_hidden_frame(JSContext *ctx, struct JSStackFrame *frame);
+static bool nc_is_empty_stack(JSValueConst stack);
+NC_RARE void nc_note_throw(JSContext *ctx, JSValueConst thrown);
 static void nc_set_frames(JSContext *ctx, JSValueConst object, JSValue frames);
 static JSValue nc_get_stack(JSContext *ctx, JSValueConst error);
 static JSValue nc_set_stack(JSContext *ctx, JSValueConst error, JSValueConst stack);

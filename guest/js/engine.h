@@ -16,8 +16,10 @@ typedef struct {
 } nc_js_script;
 
 /* Each `text` is followed by a NUL.
- * Returns a function whose promise resolves to {value} at the script's end, or to {return} if it returns. */
-JSValue nc_js_compile_script(nc_js_script *out, JSContext *ctx, const char *text, size_t size, const char *name);
+ * Returns a function whose promise resolves to {value} at the script's end, or to {return} if it returns.
+ * With `may_be_typed`, what looks like a call with type arguments is a SyntaxError. */
+JSValue nc_js_compile_script(nc_js_script *out, JSContext *ctx, const char *text, size_t size, const char *name,
+                             bool may_be_typed);
 /* Evaluates an expression that cannot see what scripts declare. */
 JSValue nc_js_evaluate_apart(JSContext *ctx, const char *text, size_t size, const char *name);
 /* Declares a constant for scripts. */

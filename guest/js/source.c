@@ -1,50 +1,24 @@
 /* Every script and module of a user's passes through here, once, on its way to the compiler. */
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "js/js.h"
 
-enum { LONGEST_TYPE_ARGUMENTS = 200 };
-
-static JSValue compile_script(const char *text, size_t size, const char *name) {
+static JSValue compile_script(const char *text, size_t size, const char *name, bool may_be_typed) {
     JSContext *ctx = nc_js.ctx;
     nc_js_script script;
-    JSValue function = nc_js_compile_script(&script, ctx, text, size, name);
+    JSValue function = nc_js_compile_script(&script, ctx, text, size, name, may_be_typed);
     if (!JS_IsException(function))
         return JS_NewArrayFrom(ctx, 3, (JSValue[]){function, script.imports, JS_NewBool(ctx, script.awaits)});
     JS_FreeValue(ctx, script.imports);
     return function;
 }
 
-static bool is_in_name(char c) { return isalnum((unsigned char)c) || c == '_' || c == '$'; }
-
-/* `end` is at a `>`. Whether that closes what could be type arguments, right after a name and on one line. */
-static bool closes_type_arguments(const char *start, const char *end) {
-    int depth = 0;
-    for (const char *at = end; at > start && end - at < LONGEST_TYPE_ARGUMENTS && *at != '\n'; at--) {
-        depth += (*at == '>' && at[-1] != '=') - (*at == '<');
-        if (!depth) return is_in_name(at[-1]);
-    }
-    return false;
-}
-
-/* `new Set<string>(names)` is also JavaScript, as two comparisons, but nobody means that. */
-static bool has_generic_call(const char *text, size_t size) {
-    for (const char *at = text; (at = memchr(at, '>', (size_t)(text + size - at))); at++)
-        if (at[1] == '(' && closes_type_arguments(text, at)) return true;
-    return false;
-}
-
 /* Plain JavaScript compiles at the first try, and so never loads the TypeScript parser. */
 static JSValue compile_typed(const char *text, size_t size, const char *name) {
     JSContext *ctx = nc_js.ctx;
-    JSValue error = JS_UNDEFINED;
-    if (!has_generic_call(text, size)) {
-        JSValue script = compile_script(text, size, name);
-        if (!JS_IsException(script) || nc_js.run.halted) return script;
-        error = JS_GetException(ctx);
-    }
-    JSValue args[] = {JS_NewStringLen(ctx, text, size), JS_NewString(ctx, name), error};
+    JSValue script = compile_script(text, size, name, true);
+    if (!JS_IsException(script) || nc_js.run.halted) return script;
+    JSValue error = JS_GetException(ctx), args[] = {JS_NewStringLen(ctx, text, size), JS_NewString(ctx, name), error};
     return nc_call_library("typescript", "compileScript", countof(args), args);
 }
 
@@ -67,5 +41,5 @@ JSValue nc_compile_source(nc_source_kind kind, const char *text, size_t size, co
     size -= skipped;
     if (kind == NC_SOURCE_MODULE) return nc_js_compile_module(nc_js.ctx, text, size, name);
     if (kind == NC_SOURCE_TYPED) return compile_typed(text, size, name);
-    return (kind == NC_SOURCE_SCRIPT ? compile_script : compile_commonjs)(text, size, name);
+    return kind == NC_SOURCE_SCRIPT ? compile_script(text, size, name, false) : compile_commonjs(text, size, name);
 }

@@ -74,6 +74,10 @@ TEST(errors_name_their_kind_message_and_line) {
         {"\nPromise.reject(new Error('nobody listens')); 1", "Error", "nobody listens", 2},
         {"\n\nPromise.reject(5); 1", "Error", "5", 3},
         {"setTimeout(() => {\n  throw new TypeError('later') }, 1); 1", "TypeError", "later", 2},
+        {"const unused = new Error('x');\n\nthrow 'text'", "Error", "text", 3},
+        {"(async () => { throw 1 })().catch(() => {});\n\nthrow 2", "Error", "2", 3},
+        {"await 1;\n\nawait import('absent')", "Error", "Cannot find", 3},
+        {"\n\nawait new Response('{').json()", "SyntaxError", "JSON", 3},
         {"\ntools.absent({}); 1", "ToolError", "", 2},
         {"class Mine extends Error { name = 'Mine' }\nthrow new Mine('m')", "Mine", "m", 0},
         {"await new Promise(() => {})", "UnsettledPromise", "never settle"},
@@ -113,6 +117,8 @@ TEST(globals_last_and_may_be_declared_again) {
     }
     nacre_result_free(run_js(sandbox, "const broken = missing()"));
     check_run(sandbox, "const broken = 1; class Kept { static n = 2 } broken + Kept.n", "3", "");
+    check_run(sandbox, "enum E { A }; namespace N { export const a = 1 }; return", "", "");
+    check_run(sandbox, "enum E { B }; namespace N { export const b = 1 }; [E.A, N.a, E.B]", "[null,null,0]", "");
     nacre_result *result;
     nacre_run_options fresh = {sizeof fresh, .code = NC_LIT("typeof latest"), .fresh = true};
     CHECK_OK(nacre_run(&result, sandbox, &fresh, &check_error));

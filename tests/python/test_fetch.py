@@ -52,6 +52,13 @@ def test_the_gate_decides():
     assert (value, seen) == (["TypeError", "ToolError", "denied", True], [])
 
 
+def test_an_uncaught_failure_has_its_line():
+    with nacre.Sandbox(tools={"http.request": lambda **args: 1 / 0}) as box:
+        error = box.js("\n\nawait fetch('https://example.com/')").error
+    assert (error.kind, error.line) == ("TypeError", 3)
+    assert "division by zero" in error.message
+
+
 def test_a_tool_that_is_not_granted_is_no_network():
     value, seen = run("await fetch('https://example.com/').catch((e) => e.message)", grants=[])
     assert "no network was granted" in value

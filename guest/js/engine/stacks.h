@@ -8,6 +8,16 @@ static bool nc_is_hidden_frame(JSContext *ctx, JSStackFrame *frame) {
     return name->len > strlen("nacre:") && memcmp(strv(name), "nacre:", strlen("nacre:")) == 0;
 }
 
+static bool nc_is_empty_stack(JSValueConst stack) {
+    return JS_VALUE_GET_TAG(stack) == JS_TAG_STRING && JS_IsEmptyString(stack);
+}
+
+/* QuickJS keeps the first stack that it has built since the last catch. Unless an Error is thrown, that is another's.
+ */
+static void nc_note_throw(JSContext *ctx, JSValueConst thrown) {
+    if (!JS_IsError(thrown)) JS_FreeValue(ctx, nc_js_take_thrown_stack(ctx));
+}
+
 static JSValue nc_stack_text(JSContext *ctx, JSValueConst error, JSValueConst frames) {
     JSValue heading = js_error_toString(ctx, error, 0, NULL);
     if (JS_IsException(heading) || JS_VALUE_GET_TAG(frames) != JS_TAG_STRING || JS_IsEmptyString(frames))

@@ -1,6 +1,7 @@
 /* A script may use `return`, `import` and `export` at its top level. */
 
 static JSValue nc_script_imports; /* of the script that is being compiled; see nc_js_script */
+static bool nc_script_may_be_typed;
 
 static bool nc_is_script_body(JSParseState *parser) {
     const JSFunctionDef *function = parser->cur_func;
@@ -20,6 +21,20 @@ static int nc_parse_script_return(JSParseState *parser) {
     emit_atom(parser, JS_ATOM_return);
     emit_return(parser, true);
     return js_parse_expect_semi(parser);
+}
+
+/* `new Set<string>(names)` is also JavaScript, as two comparisons, but nobody means that. The token is an operator. */
+static int nc_refuse_type_arguments(JSParseState *parser) {
+    enum { LONGEST = 200 };
+    const uint8_t *end = parser->buf_ptr;
+    if (*end != '(' || end[-1] != '>' || !nc_is_compiling_script() || !nc_script_may_be_typed) return 0;
+    int depth = 0;
+    for (const uint8_t *at = end - 1; at > parser->buf_start && end - at < LONGEST; at--) {
+        if (!lre_js_is_ident_next(*at) && !strchr("<> ,.|[]'\"", *at)) break;
+        depth += (*at == '>') - (*at == '<');
+        if (!depth) return lre_js_is_ident_next(at[-1]) ? js_parse_error(parser, "Unexpected type arguments") : 0;
+    }
+    return 0;
 }
 
 /* The older spelling of `with { type: 'json' }`, which Node 20 still takes. */
@@ -118,8 +133,10 @@ static JSValue nc_compile_as(JSContext *ctx, int what, const char *text, size_t 
     return code;
 }
 
-JSValue nc_js_compile_script(nc_js_script *out, JSContext *ctx, const char *text, size_t size, const char *name) {
+JSValue nc_js_compile_script(nc_js_script *out, JSContext *ctx, const char *text, size_t size, const char *name,
+                             bool may_be_typed) {
     nc_script_imports = JS_UNDEFINED;
+    nc_script_may_be_typed = may_be_typed;
     JSValue code = nc_compile_as(ctx, NC_COMPILING_SCRIPT, text, size, name, JS_EVAL_FLAG_ASYNC);
     *out = (nc_js_script){nc_script_imports, nc_script_awaits};
     return JS_IsException(code) ? code : js_closure(ctx, code, NULL, NULL);

@@ -65,7 +65,7 @@ for (const name of ['log', 'info', 'debug']) console[name] = printer(1);
 for (const name of ['warn', 'error']) console[name] = printer(2);
 defineLazily(
   console,
-  'assert clear count countReset dir dirxml group groupCollapsed groupEnd table time timeEnd timeLog trace Console',
+  'assert clear count countReset dir dirxml group groupCollapsed groupEnd table time timeEnd timeLog timeStamp profile profileEnd trace Console',
   (name) => load('console')[name],
   true,
 );

@@ -35,6 +35,9 @@ function methodsOf(console, state, step = 2) {
       if (!holds) console.warn(data.length ? `Assertion failed: ${data[0]}` : 'Assertion failed', ...data.slice(1));
     },
     clear() {}, // It acts only on a terminal.
+    timeStamp() {}, // These three act only in a debugger.
+    profile() {},
+    profileEnd() {},
     count(label = 'default') {
       const count = (counts.get(`${label}`) ?? 0) + 1;
       counts.set(`${label}`, count);

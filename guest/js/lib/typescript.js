@@ -23,20 +23,13 @@ function placeOf(error) {
   return line * 2 ** 26 + +column;
 }
 
-// `asJavaScript` is why the text is not JavaScript, if that was tried. Of two faults, the later is the true one.
+// `asJavaScript` is why the text was not taken for JavaScript. Of two faults, the later is the true one.
 function compileScript(text, name, asJavaScript) {
-  if (asJavaScript !== undefined && !(asJavaScript instanceof SyntaxError)) throw asJavaScript;
+  if (!(asJavaScript instanceof SyntaxError)) throw asJavaScript;
   let code;
   try {
     code = strip(text, name);
   } catch (error) {
-    if (!asJavaScript) {
-      try {
-        return native.compile(native.SCRIPT, text, name);
-      } catch (fault) {
-        asJavaScript = fault;
-      }
-    }
     throw placeOf(error) > placeOf(asJavaScript) ? error : asJavaScript;
   }
   return native.compile(native.SCRIPT, code, name);
