@@ -34,7 +34,6 @@ static nacre_status drive(nacre_result **result, nacre_sandbox *sandbox, nacre_e
         switch (event->type) {
         case NACRE_EVENT_OUTPUT: printf("%.*s", (int)event->data.len, event->data.ptr); break;
         case NACRE_EVENT_CALL: hold(&held, event->call); break;
-        case NACRE_EVENT_INPUT: break; /* comes only with input_events */
         case NACRE_EVENT_WAIT:
             if (held.count)
                 answer_newest(&held);
@@ -42,6 +41,7 @@ static nacre_status drive(nacre_result **result, nacre_sandbox *sandbox, nacre_e
                 nacre_run_wait(sandbox, event->timeout_ns);
             break;
         case NACRE_EVENT_DONE: *result = event->result; break;
+        default: break; /* Events that the run's options did not ask for never come. */
         }
     }
     while (held.count) answer_newest(&held); /* Every call must be answered, even after its run. */
