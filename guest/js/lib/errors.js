@@ -54,13 +54,15 @@ class AbortError extends Error {
 const unavailable = (name, advice) =>
   Object.assign(new Error(`${name} is not available in this sandbox: ${advice}`), { code: 'ERR_NOT_AVAILABLE' });
 
-// Gives the object functions that only say what to use instead. `names` has spaces between them.
+// Returns a function, which may be used with `new`, that only says what to use instead.
+const absent = (name, advice) =>
+  function () {
+    throw unavailable(name, advice);
+  };
+
+// `names` has spaces between them.
 function defineAbsent(object, owner, names, advice) {
-  for (const name of names.split(' ')) {
-    object[name] = function () {
-      throw unavailable(`${owner}.${name}`, advice);
-    };
-  }
+  for (const name of names.split(' ')) object[name] = absent(`${owner}.${name}`, advice);
 }
 
-module.exports = { coded, badType, badValue, outOfRange, check, checkInteger, AbortError, unavailable, defineAbsent };
+module.exports = { coded, badType, badValue, outOfRange, check, checkInteger, AbortError, unavailable, absent, defineAbsent };

@@ -141,5 +141,6 @@ const strict = Object.assign((...args) => ok(...args), assert, {
   notDeepEqual: assert.notDeepStrictEqual,
 });
 assert.strict = strict.strict = strict;
+native.defineLazily(assert, 'CallTracker', (name) => require('errors').absent(`assert.${name}`, 'count the calls yourself'));
 
 module.exports = assert;

@@ -163,3 +163,4 @@ module.exports = Object.assign(EventEmitter, {
   },
 });
 native.defineLazily(EventEmitter, 'once on addAbortListener', (name) => require('event-promises')[name], true);
+native.defineLazily(module.exports, 'EventEmitterAsyncResource', (name) => require('errors').absent(`events.${name}`, 'use EventEmitter'));

@@ -12,3 +12,4 @@ function createRequire(location) {
 }
 
 module.exports = Object.assign(Module, { Module, createRequire, isBuiltin: builtins.has, builtinModules: [...builtins.NAMES] });
+native.defineLazily(Module, 'register SourceMap findSourceMap', (name) => require('errors').absent(`module.${name}`, 'there are no loader hooks or source maps; TypeScript runs as it is'));

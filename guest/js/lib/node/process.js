@@ -132,3 +132,7 @@ module.exports = Object.assign(process, {
   getBuiltinModule: (name) => require('builtins').find(name),
 });
 for (const name of ['getuid', 'geteuid', 'getgid', 'getegid']) process[name] = () => 1000;
+native.defineLazily(process, 'setuid setgid seteuid setegid setgroups getgroups initgroups', (name) => require('errors').absent(`process.${name}`, 'there is one user, so leave the call out'));
+native.defineLazily(process, 'binding dlopen', (name) => require('errors').absent(`process.${name}`, 'native code cannot be loaded; use require()'));
+native.defineLazily(process, 'availableMemory constrainedMemory getActiveResourcesInfo', (name) => require('errors').absent(`process.${name}`, 'use process.memoryUsage()'));
+native.defineLazily(process, 'setUncaughtExceptionCaptureCallback', (name) => require('errors').absent(`process.${name}`, 'listen for uncaughtException'));

@@ -19,5 +19,6 @@ for (const name of ['Readable', 'Writable']) {
   Stream[name].fromWeb = (...args) => require('web/adapters')[`from${name}`](...args);
   Stream[name].toWeb = (...args) => require('web/adapters')[`to${name}`](...args);
 }
+native.defineLazily(Stream, 'duplexPair', (name) => require('errors').absent(`stream.${name}`, 'use two PassThrough streams'));
 
 module.exports = Stream;
