@@ -9,8 +9,7 @@ void nc_put_header(const char *path) {
     follows_another = true;
 }
 
-/* Returns how many bytes of a chunk the amount covers, and takes them from it. */
-static size_t measure(nc_span chunk, nc_amount *amount) {
+size_t nc_measure(nc_span chunk, nc_amount *amount) {
     const char *at = chunk.ptr, *end = at + chunk.len;
     if (amount->in_bytes || amount->count > 1024) {
         int64_t all = amount->in_bytes ? chunk.len : nc_count_byte(at, end, amount->delimiter);
@@ -37,7 +36,7 @@ void nc_take_first(nc_reader *in, nc_amount amount, bool prints) {
         if (amount.in_bytes && amount.count < (int64_t)in->capacity && in->at == in->end && !in->is_over)
             take_exactly(in, (size_t)amount.count);
         if (!nc_read_chunk(in, &chunk)) break;
-        size_t len = measure(chunk, &amount);
+        size_t len = nc_measure(chunk, &amount);
         if (prints) nc_put(chunk.ptr, len);
         in->at -= chunk.len - len;
     }
@@ -60,7 +59,8 @@ static void keep_last_lines(nc_reader *in, nc_amount amount, bool prints) {
                     start--;
                 while (start[-1] != amount.delimiter);
         } else {
-            start = in->at + measure(nc_span_between(in->at, in->end), &(nc_amount){excess, false, amount.delimiter});
+            start =
+                in->at + nc_measure(nc_span_between(in->at, in->end), &(nc_amount){excess, false, amount.delimiter});
         }
         whole_lines -= NC_MIN(excess, whole_lines);
         drop(in, (size_t)(start - in->at), prints);

@@ -1,1 +1,2 @@
+text_SOURCES := $(REGEX_SOURCES)
 $(eval $(call command_guest,text))

@@ -32,10 +32,7 @@ static void read_old_option(const char *word) {
 
 static void print_start(const char *path, bool has_header) {
     nc_reader in;
-    if (!nc_reader_try_open(&in, path)) {
-        nc_fail_errno("cannot open %s for reading", nc_quote(path));
-        return;
-    }
+    if (!nc_try_input(&in, path)) return;
     if (has_header) nc_put_header(path);
     (omits_end ? nc_keep_last : nc_take_first)(&in, amount, true);
     nc_close_saying(&in, "error reading", nc_input_label(path));

@@ -50,15 +50,9 @@ static operand read_operand(const char *text) {
     return number;
 }
 
-/* Returns the first directive, or the end, and counts what is printed before it. */
-static const char *skip_literal(const char *at, size_t *count) {
-    for (; *at && (*at != '%' || at[1] == '%'); ++*count) at += 1 + (*at == '%');
-    return at;
-}
-
 static format read_format(const char *text) {
     format result = {0};
-    const char *at = skip_literal(text, &result.before);
+    const char *at = nc_skip_literal(text, &result.before);
     if (!*at++) nc_die("format %s has no %% directive", nc_quote_value(text));
     at += strspn(at, "-+#0 '");
     nc_take_number(&at);
@@ -67,7 +61,7 @@ static format read_format(const char *text) {
     at += *at == 'L';
     if (!*at) nc_die("format %s ends in %%", nc_quote_value(text));
     if (!strchr("efgaEFGA", *at)) nc_die("format %s has unknown %%%c directive", nc_quote_value(text), *at);
-    if (*skip_literal(at + 1, &result.after)) nc_die("format %s has too many %% directives", nc_quote_value(text));
+    if (*nc_skip_literal(at + 1, &result.after)) nc_die("format %s has too many %% directives", nc_quote_value(text));
     result.text = nc_format("%.*sL%s", head, text, at);
     return result;
 }

@@ -149,11 +149,6 @@ static uint64_t count_argument(const char *option, const char *text) {
     return count;
 }
 
-static void set_once(const char **setting, const char *value, const char *what) {
-    if (*setting && !nc_equal(*setting, value)) nc_die("multiple %s specified", what);
-    *setting = value;
-}
-
 static void read_option(int option, const char *value) {
     static const char *const checks[] = {"quiet", "silent", "diagnose-first", NULL};
     static const char *const words[] = {"general-numeric", "human-numeric", "month", "numeric",
@@ -168,7 +163,7 @@ static void read_option(int option, const char *value) {
         break;
     case 'k': add_key(value); break;
     case 'm': merges = true; break;
-    case 'o': set_once(&output, value, "output files"); break;
+    case 'o': nc_set_once(&output, value, "output files"); break;
     case 's': order.is_stable = true; break;
     case 'S': set_budget(value); break;
     case 't': set_separator(value); break;
@@ -176,7 +171,7 @@ static void read_option(int option, const char *value) {
     case 'u': order.is_unique = true; break;
     case 'z': order.terminator = 0; break;
     case LIST: list = value; break;
-    case RANDOM_SOURCE: set_once(&random_source, value, "random sources"); break;
+    case RANDOM_SOURCE: nc_set_once(&random_source, value, "random sources"); break;
     case BATCH:
         if (count_argument("--batch-size", value) >= 2) break;
         nc_warn("invalid --batch-size argument %s", nc_quote_value(value));

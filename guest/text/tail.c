@@ -115,8 +115,7 @@ static void print_end(nc_reader *in) {
 
 static void start_source(source *file) {
     nc_reader in;
-    if (!nc_reader_try_open(&in, file->path)) {
-        nc_fail_errno("cannot open %s for reading", nc_quote(file->path));
+    if (!nc_try_input(&in, file->path)) {
         file->is_abandoned = !retries;
         return;
     }

@@ -36,6 +36,10 @@ void nc_open_input(nc_reader *in, const char *path) {
     if (!nc_reader_open(in, path)) nc_exit(nc_failure);
 }
 
+bool nc_try_input(nc_reader *in, const char *path) {
+    return nc_reader_try_open(in, path) || nc_fail_errno("cannot open %s for reading", nc_quote(path));
+}
+
 bool nc_redirect_output(const char *path) {
     int fd = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0666);
     if (fd >= 0) nc_stdout.fd = fd;
@@ -69,6 +73,11 @@ bool nc_read_operands(nc_args *args, const char *path, const char *cannot_open) 
     return in.is_file;
 }
 
+void nc_set_once(const char **setting, const char *value, const char *what) {
+    if (*setting && !nc_equal(*setting, value)) nc_die("multiple %s specified", what);
+    *setting = value;
+}
+
 uint64_t nc_take_number(const char **text) {
     uint64_t number = 0;
     for (; nc_is_digit(**text); ++*text) {
@@ -83,6 +92,11 @@ int64_t nc_count_argument(const char *text, const char *what) {
     errno = 0;
     if (nc_is_digit(*text) && strtoull(text, &end, 10) > INT64_MAX && !errno && !*end) return INT64_MAX;
     return nc_size_argument(text, 0, INT64_MAX, what);
+}
+
+const char *nc_skip_literal(const char *at, size_t *count) {
+    for (; *at && (*at != '%' || at[1] == '%'); ++*count) at += 1 + (*at == '%');
+    return at;
 }
 
 long double nc_extended(long double value) {

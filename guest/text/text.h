@@ -43,6 +43,8 @@ int nc_compare_folded(nc_span a, nc_span b);
 int nc_each_input(nc_args *args, void (*process)(nc_reader *in));
 /* Opens a file or exits. */
 void nc_open_input(nc_reader *in, const char *path);
+/* Opens a file, or reports that it "cannot open" it "for reading". */
+bool nc_try_input(nc_reader *in, const char *path);
 /* Sends nc_stdout to a new file. On failure it sets errno. */
 bool nc_redirect_output(const char *path);
 void nc_copy_rest(nc_reader *in);
@@ -52,11 +54,15 @@ bool nc_close_saying(nc_reader *in, const char *what, const char *name);
 /* For --files0-from: makes the names in a file the operands. Returns whether it is a regular file. */
 bool nc_read_operands(nc_args *args, const char *path, const char *cannot_open);
 
+/* For an option that may be repeated only with the same value. */
+void nc_set_once(const char **setting, const char *value, const char *what);
 /* Takes the digits at `*text`, of which there may be none. It saturates. */
 uint64_t nc_take_number(const char **text);
 /* A size as for nc_size_argument(), but up to 2^64 - 1; what is above INT64_MAX counts as that. */
 int64_t nc_count_argument(const char *text, const char *what);
 
+/* Returns a format's first directive, or its end, and adds to `count` the bytes that are printed before it. */
+const char *nc_skip_literal(const char *at, size_t *count);
 /* The nearest number that x86's long double can hold, which is what GNU's commands compute in. */
 long double nc_extended(long double value);
 
@@ -67,7 +73,7 @@ typedef struct {
 enum { NC_RANGES_POSITIONS = 1, NC_RANGES_COMPLEMENT = 2, NC_RANGES_LONE_DASH = 4 };
 nc_range *nc_parse_ranges(const char *list, int flags);
 
-/* For head and tail. */
+/* For head, tail and split. */
 typedef struct {
     int64_t count;
     bool in_bytes;
@@ -75,6 +81,8 @@ typedef struct {
 } nc_amount;
 const char *nc_input_label(const char *path);
 void nc_put_header(const char *path);
+/* Returns how many bytes of a chunk the amount covers, and takes them from it. */
+size_t nc_measure(nc_span chunk, nc_amount *amount);
 /* Passes over an amount of input, and prints it if asked to. */
 void nc_take_first(nc_reader *in, nc_amount amount, bool prints);
 /* Reads to the end, leaving only the last amount in the reader. What comes before is printed if asked for. */
