@@ -3,11 +3,12 @@
 
 #include "sh/builtins/builtin.h"
 
-#define USAGE "Usage: bash [-abefhnuvxBCEPT] [-o OPTION] [-O SHOPT] [-c COMMANDS [NAME] | -s | FILE] [ARG...]"
+#define USAGE "Usage: bash [-abefhinuvxBCEPT] [-o OPTION] [-O SHOPT] [-c COMMANDS [NAME] | -s | FILE] [ARG...]"
 
 typedef struct {
     char **args; /* those that are not yet read */
     bool has_commands, reads_input;
+    const char *startup_file; /* of an interactive shell */
 } invocation;
 
 static void prepare(void) {
@@ -22,16 +23,16 @@ static void prepare(void) {
     nc_prepare_image();
 }
 
-static int run_script(const char *path, char *text, size_t len) {
-    static sh_frame frame;
-    frame = (sh_frame){"main", sh_intern(path)->name};
-    sh.frame = &frame;
-    return sh_run_text(sh_clean_script(text, len), 1, SH_FROM_SCRIPT);
-}
-
 static void take_arguments(const char *name, char **args) {
     sh_replace(&sh.name, name);
     sh_arguments_set(&sh.arguments, args, sh_count(args));
+}
+
+static int run_script(char **args, char *text, size_t len) {
+    static sh_frame frame;
+    frame = (sh_frame){"main", sh_intern(sh.name)->name, .args = {args, sh_count(args)}};
+    sh.frame = &frame;
+    return sh_run_text(sh_clean_script(text, len), 1, SH_FROM_SCRIPT);
 }
 
 /* Variables, functions and the working folder are as the last run left them. */
@@ -50,7 +51,7 @@ static int run_session(char **args) {
     take_arguments(*args[0] ? args[0] : "bash", args + 1);
     if (is_first) sh_import_environment();
     nc_strip_fence(script, size);
-    int status = sh_finish(run_script(sh.name, script, size));
+    int status = sh_finish(run_script(args + 1, script, size));
     free(script);
     return status;
 }
@@ -72,9 +73,10 @@ static void read_long_option(invocation *how, const char *name) {
         sh_flush();
         sh_unwind(SH_EXIT, 0);
     } else if (sh_equal(name, "--rcfile") || sh_equal(name, "--init-file")) {
-        how->args += *how->args != NULL;
-    } else if (!sh_equal(name, "--norc") && !sh_equal(name, "--noprofile") && !sh_equal(name, "--login") &&
-               !sh_equal(name, "--noediting")) {
+        if (*how->args) how->startup_file = *how->args++;
+    } else if (sh_equal(name, "--norc")) {
+        how->startup_file = NULL;
+    } else if (!sh_equal(name, "--noprofile") && !sh_equal(name, "--login") && !sh_equal(name, "--noediting")) {
         refuse(name, "invalid option");
     }
 }
@@ -82,15 +84,14 @@ static void read_long_option(invocation *how, const char *name) {
 static void read_option(invocation *how, char sign, char letter) {
     how->has_commands |= letter == 'c';
     how->reads_input |= letter == 's';
+    sh.is_interactive |= letter == 'i';
     /* There is no profile for a login shell to read. */
-    if (sh_is_one_of(letter, "csl")) return;
+    if (sh_is_one_of(letter, "csil")) return;
     bool is_named = (letter | 0x20) == 'o';
     const char *name = is_named && *how->args ? *how->args++ : (char[]){sign, letter, 0};
     const sh_option *option = is_named ? sh_find_option(letter == 'o' ? sh_set_options : sh_shopt_options, name)
                                        : sh_find_option_letter(letter);
-    if (letter == 'i')
-        refuse(name, "an interactive shell is not supported here");
-    else if (!option)
+    if (!option)
         refuse(name, is_named ? "invalid option name" : "invalid option");
     else if (!sh_set_option(option, sign == '-'))
         sh_unwind(SH_EXIT, SH_USAGE);
@@ -117,19 +118,28 @@ static int run_file(char **args) {
         return result == -NC_ENOENT ? SH_NOT_FOUND : SH_CANNOT_RUN;
     }
     take_arguments(args[0], args + 1);
-    return run_script(args[0], script, text.len);
+    return run_script(args + 1, script, text.len);
+}
+
+static void read_startup_file(const invocation *how) {
+    const char *path = sh.is_interactive ? how->startup_file : sh_get("BASH_ENV");
+    if (sh.is_interactive) {
+        sh.options[SH_EXPAND_ALIASES] = true;
+        if (!sh_get("PS1")) sh_set("PS1", "\\s-\\v\\$ ");
+    }
+    if (path && sh_file_type(path)) sh_run_text(sh_format("builtin source %s", sh_quote_single(path)), 0, SH_FROM_EVAL);
 }
 
 static int run_shell(char **args) {
-    invocation how = {args + 1};
+    invocation how = {args + 1, .startup_file = SH_HOME "/.bashrc"};
     read_options(&how);
     if (sh.unwind) return sh.status;
     if (how.has_commands && !*how.args) return refuse("-c", "option requires an argument");
     sh_import_environment();
-    const char *prelude = sh_get("BASH_ENV");
-    if (prelude && sh_file_type(prelude)) sh_run_text("builtin source \"$BASH_ENV\"", 0, SH_FROM_EVAL);
+    read_startup_file(&how);
     if (how.has_commands) {
         sh.input_flag = 'c';
+        sh_set("BASH_EXECUTION_STRING", how.args[0]);
         if (how.args[1]) take_arguments(how.args[1], how.args + 2);
         return sh_run_text(how.args[0], 1, SH_FROM_OPTION);
     }

@@ -180,6 +180,10 @@ const char *sh_quote_if_needed(const char *text) {
     return !*text || sh_needs_quotes(text) ? sh_quote_single(text) : text;
 }
 
+const char *sh_quote_for_trace(const char *text) {
+    return sh_needs_quotes(text) ? sh_quote_single(text) : sh_quote_if_needed(text);
+}
+
 const char *sh_quote_double(const char *text) {
     if (sh_has_unprintable(text)) return quote_dollar(text);
     sh_text out = {0};

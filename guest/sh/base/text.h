@@ -59,6 +59,7 @@ const char *sh_quote_always(const char *text);
 const char *sh_quote_if_needed(const char *text);
 const char *sh_quote_double(const char *text);
 const char *sh_quote_backslash(const char *text);
+const char *sh_quote_for_trace(const char *text);
 bool sh_needs_quotes(const char *text);
 
 /* Each place that reads backslash escapes has its own rules for octal, \c and quotes. */

@@ -15,8 +15,8 @@ static bool read_number(int64_t *out, sh_call *call) {
 
 static int leave_loops(sh_call *call) {
     int64_t count = 1;
-    if (!sh.loop_depth)
-        return !sh.options[SH_POSIX] && !sh_fail("only meaningful in a `for', `while', or `until' loop");
+    if (!sh.loop_depth && !sh.options[SH_POSIX]) sh_fail("only meaningful in a `for', `while', or `until' loop");
+    if (!sh.loop_depth) return 0;
     if (!read_number(&count, call)) return sh_unwind(SH_EXIT, SH_SIGNALED | sh.status);
     if (count <= 0) sh_fail("%s: loop count out of range", call->args[0]);
     sh.loops_to_leave = count <= 0 || count > sh.loop_depth ? sh.loop_depth : (int)count;
@@ -30,7 +30,7 @@ static int status_argument(sh_call *call, int usual) {
 
 static int run_exit(sh_call *call) {
     int status = status_argument(call, sh_is_exiting() ? sh_status_before_trap : sh.status);
-    return sh.unwind ? 1 : sh_unwind(SH_EXIT, status);
+    return sh.unwind ? 1 : sh_exit(status);
 }
 
 static int run_logout(sh_call *call) { return (void)call, sh_fail("not login shell: use `exit'"); }

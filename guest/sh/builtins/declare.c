@@ -51,8 +51,12 @@ sh_variable *sh_promote(sh_variable *variable) {
     return lasting;
 }
 
-static void print_variable(const sh_variable *variable) {
-    sh_printf("declare -%s %s", variable->flags ? sh_attribute_letters(variable->flags) : "-", variable->symbol->name);
+static void print_variable(const request *r, const sh_variable *variable) {
+    if (r->only_marks && sh.options[SH_POSIX])
+        sh_printf("%s %s", r->call->builtin->name, variable->symbol->name);
+    else
+        sh_printf("declare -%s %s", variable->flags ? sh_attribute_letters(variable->flags) : "-",
+                  variable->symbol->name);
     if (sh_is_set(variable)) sh_printf("=%s", sh_describe_value(variable));
     sh_put_line("");
 }
@@ -68,7 +72,7 @@ static int list_variables(const request *r, bool only_local) {
         unsigned others = r->on & ~(unsigned)SH_ARRAY;
         if (variable && (!others || (variable->flags & others)) &&
             (variable->flags & r->on & SH_ARRAY) == (r->on & SH_ARRAY))
-            print_variable(variable);
+            print_variable(r, variable);
     }
     return 0;
 }
@@ -118,14 +122,19 @@ static bool split_operand(operand *out, const sh_call *call, const char *text) {
 }
 
 static sh_variable *make_local(const request *r, sh_symbol *symbol) {
-    const sh_variable *outer = symbol->variable;
+    sh_variable *outer = symbol->variable;
+    if (outer && outer->scope && outer->scope->level > r->scope->level && outer->scope != r->call->command->scope)
+        return outer;
     if (outer && !outer->scope && (outer->flags & SH_READONLY))
         return sh_fail("%s: readonly variable", symbol->name), NULL;
     sh_variable *variable = sh_bind(symbol, r->scope);
     if (!outer) return variable;
     bool inherits = sh.options[SH_LOCALVAR_INHERIT] || sh_has(r->call, 'I');
     variable->flags = outer->flags & (inherits ? ~(unsigned)(SH_NAMEREF | SH_READONLY) : SH_EXPORTED);
-    if (inherits || (outer->scope && outer->scope->is_temporary)) copy_value(variable, outer);
+    bool is_temporary = outer->scope && outer->scope->is_temporary;
+    if (inherits || is_temporary) copy_value(variable, outer);
+    /* An assignment before the function's call was already its own. */
+    if (is_temporary && outer->scope == r->scope->outer) sh_unbind(outer);
     if (symbol->is_watched) sh_variable_changed(symbol);
     return variable;
 }
@@ -140,9 +149,8 @@ static bool find_place(sh_place *place, const request *r, const operand *o) {
     if (!place->variable)
         place->variable = r->scope && !variable ? make_local(r, o->symbol) : sh_bind(place->symbol, NULL);
     sh_variable *visible = place->symbol->variable;
-    if (visible && visible->scope && visible->scope == r->call->command->scope &&
-        (r->on & (SH_EXPORTED | SH_READONLY)) && !r->scope)
-        place->variable = sh_promote(visible);
+    if (visible && visible->scope && visible->scope == r->call->command->scope && !r->scope)
+        place->variable = r->on & (SH_EXPORTED | SH_READONLY) ? sh_promote(visible) : visible;
     return place->variable != NULL;
 }
 
@@ -200,6 +208,8 @@ static int declare_variable(const request *r, const char *text) {
     if (!split_operand(&o, r->call, text)) return sh_bad_name(text);
     if (o.subscript && r->only_marks) return sh_bad_name(sh_slice(text, strcspn(text, "=")));
     if ((r->on & SH_NAMEREF) && check_reference(r, &o, sh_find_in(o.symbol, r->scope))) return 1;
+    if (r->only_marks && o.value && !o.list && sh.options[SH_XTRACE])
+        sh_trace(sh_format("%.*s%s", (int)(o.value - text), text, *o.value ? sh_quote_for_trace(o.value) : ""));
     if (!find_place(&place, r, &o)) return 1;
     if (!place.variable) return 0;
     if (check_change(r, &o, place.variable)) return o.list ? sh_abandon(1) : 1;
@@ -213,7 +223,7 @@ static int show_variable(const request *r, const char *name) {
     const sh_variable *variable =
         *r->call->builtin->name == 'l' ? sh_find_in(sh_intern(name), r->scope) : sh_find(sh_intern(name));
     if (!variable) return sh_fail("%s: not found", name);
-    print_variable(variable);
+    print_variable(r, variable);
     return 0;
 }
 

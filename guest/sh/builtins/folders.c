@@ -14,14 +14,15 @@ static const char *logical_path(const char *path) {
     char *rest = *path == '/' ? sh_copy(path) : sh_format("%s/%s", sh.folder, path);
     for (const char *name; (name = strsep(&rest, "/")) != NULL;) {
         if (sh_equal(name, "..") && out.len) {
-            if (sh_file_type(sh_string(&out)) != NC_TYPE_DIRECTORY) return NULL;
+            if (!sh_equal(sh_string(&out), sh.folder) && sh_file_type(out.ptr) != NC_TYPE_DIRECTORY) return NULL;
             out.len = (size_t)(strrchr(out.ptr, '/') - out.ptr);
         } else if (*name && !sh_equal(name, ".") && !sh_equal(name, "..")) {
             sh_addc(&out, '/');
             sh_adds(&out, name);
         }
     }
-    return out.len ? sh_string(&out) : "/";
+    /* POSIX lets two leading slashes mean something else than one, so they are kept. */
+    return sh_format("%s%s", strspn(path, "/") == 2 ? "/" : "", out.len ? sh_string(&out) : "/");
 }
 
 static int64_t enter(const char *path, bool is_physical) {

@@ -70,6 +70,7 @@ static int await_change(void) {
     /* The child may be a stage of the pipeline that this is the last stage of, which would wake it for ever. */
     if (sh.options[SH_LASTPIPE]) nc_sys(NC_SYS_POLL, 0, NAP_NS);
     sh_take_signals();
+    if (sh_pending_signals == 1U << NC_SIGCHLD) sh_run_signal_traps();
     return sh.unwind ? 1 : sh_pending_signals ? SH_SIGNALED + __builtin_ctz(sh_pending_signals) : 0;
 }
 

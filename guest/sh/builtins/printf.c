@@ -185,6 +185,8 @@ static const char *convert(printer *p, const char *start) {
 static void print_round(printer *p, const char *at) {
     p->start = p->out->len;
     while (!p->is_stopped && *at) {
+        if (*at == '\\' && sh_is_one_of(at[1], "xuU") && sh_digit_value(at[2]) >= 16)
+            sh_fail("missing %s digit for \\%c", at[1] == 'x' ? "hex" : "unicode", at[1]);
         if (*at == '\\')
             at = sh_add_escape(p->out, at + 1, SH_ESCAPE_FORMAT);
         else if (*at == '%' && at[1] != '%')

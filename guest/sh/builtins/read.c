@@ -105,7 +105,7 @@ static const char *take_rest(const record *line, const char *start) {
     if (!*line->separators) return start;
     const char *at = start, *field = take_field(line, &at), *end = line->text.ptr + line->text.len;
     if (!*at) return field;
-    while (sh_is_wide_space(end[-1]) && is_separator(line, end - 1)) end--;
+    while (end > start && sh_is_wide_space(end[-1]) && sh_is_one_of(end[-1], line->separators)) end--;
     return sh_slice(start, (size_t)(end - start));
 }
 

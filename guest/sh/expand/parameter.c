@@ -16,7 +16,10 @@ static const char *label_of(const sh_parameter *name) {
 
 void sh_fail_unset(const char *name, const char *message) {
     sh_error("%s: %s", name, message);
-    sh_unwind(SH_EXIT, sh.input_flag == 'c' && !sh.is_forked && !sh.options[SH_ERREXIT] ? SH_NOT_FOUND : 1);
+    if (sh.is_interactive)
+        sh_abandon(1);
+    else
+        sh_unwind(SH_EXIT, sh.input_flag == 'c' && !sh.is_forked && !sh.options[SH_ERREXIT] ? SH_NOT_FOUND : 1);
 }
 
 static void note_unset(const sh_part *part, const target *t) {
@@ -95,7 +98,10 @@ static void emit_length(sh_expander *x, const sh_part *part, const target *t) {
     const char *value = t->all ? NULL : scalar_of(t);
     size_t len = value ? sh_char_count(value) : 0;
     if (t->all) len = variable && variable->array ? variable->array->count : list_of(t).count;
-    if (t->name->subscript ? !sh_is_set(variable) : !value && !t->all) note_unset(part, t);
+    if (t->place.is_out_of_range && sh_is_set(variable)) sh_abandon(1);
+    if (t->name->subscript && !sh_is_set(variable) && sh.options[SH_NOUNSET])
+        sh_fail_unset(t->name->symbol->name, "unbound variable");
+    if (!t->name->subscript && !value && !t->all) note_unset(part, t);
     sh_emit(x, sh_decimal(len), part->is_quoted);
 }
 
@@ -105,14 +111,20 @@ static void emit_names(sh_expander *x, const sh_part *part) {
         if (sh_starts_with(symbol->name, part->parameter->symbol->name) && sh_is_set(sh_find(symbol)))
             sh_push(&names, symbol->name);
     sh_sort(names.items, names.count);
-    sh_emit_list(x, names, part->parameter->variant, part->is_quoted);
+    if (part->parameter->variant == '*')
+        sh_emit(x, sh_join(names.items, names.count, sh_list_separator()), part->is_quoted);
+    else
+        sh_emit_list(x, names, '@', part->is_quoted);
 }
 
 static void emit_keys(sh_expander *x, const sh_part *part, const target *t) {
     const sh_variable *variable = t->place.variable;
     sh_list keys = sh_array_keys(variable ? variable->array : NULL);
     if (variable && variable->value.ptr) sh_push(&keys, "0");
-    sh_emit_list(x, keys, t->all, part->is_quoted);
+    if (t->all == '*' && !part->is_quoted && x->goal == SH_TO_FIELDS && !*sh_ifs())
+        sh_emit(x, sh_join(keys.items, keys.count, " "), false);
+    else
+        sh_emit_list(x, keys, t->all, part->is_quoted);
 }
 
 static bool is_missing(const sh_expander *x, const sh_part *part, const target *t) {
@@ -311,6 +323,10 @@ void sh_emit_parameter(sh_expander *x, const sh_part *part) {
     } else if (is_indirect && variable && (variable->flags & SH_NAMEREF) && variable->value.ptr &&
                !parameter->subscript) {
         /* The name that it refers to stands as its value. */
+        for (int depth = 0; depth < SH_LONGEST_REFERENCE_CHAIN; depth++) {
+            const sh_variable *next = sh_intern(variable->value.ptr)->variable;
+            if (next && (next->flags & SH_NAMEREF) && next->value.ptr) variable = next;
+        }
         sh_variable name = {parameter->symbol, .value = variable->value};
         emit_operation(x, part, &(target){parameter, {parameter->symbol, &name}});
     } else if (locate(&t, parameter) && (!is_indirect || follow_indirection(&t))) {

@@ -1,5 +1,5 @@
 /* Defining and calling functions. */
-#include "sh/run/run.h"
+#include "sh/builtins/builtin.h"
 
 void sh_undefine_function(sh_symbol *symbol) {
     if (symbol->function) sh_arena_release(symbol->function->arena);
@@ -11,6 +11,8 @@ int sh_define_function(const sh_node *node) {
     sh.line = node->line;
     if (strpbrk(node->name, "$'\"\\`")) return sh_error("`%s': not a valid identifier", node->name);
     sh_symbol *symbol = sh_intern(node->name);
+    if (sh.options[SH_POSIX] && sh_builtin_of(symbol) && (symbol->builtin->flags & SH_SPECIAL))
+        return sh_error("`%s': is a special builtin", node->name), sh_unwind(SH_EXIT, SH_USAGE);
     unsigned flags = symbol->function ? symbol->function->flags : 0;
     if (flags & SH_READONLY) return sh_error("%s: readonly function", node->name);
     node->arena->references++;
@@ -66,8 +68,10 @@ int sh_call_function(sh_symbol *symbol, char **args, size_t count) {
     const sh_function *function = symbol->function;
     sh_arena *arena = function->arena;
     sh_frame frame = {symbol->name, function->source, sh.line, true, sh.frame};
+    if (sh.options[SH_EXTDEBUG]) frame.args = (sh_list){args, count};
     sh_arguments arguments = sh.arguments;
-    int loop_depth = sh.loop_depth;
+    int loop_depth = sh.loop_depth, option_offset = sh.option_offset;
+    bool has_own_options = false;
     sh_scope scope;
     arena->references++;
     sh_scope_push(&scope, false);
@@ -82,7 +86,12 @@ int sh_call_function(sh_symbol *symbol, char **args, size_t count) {
     sh.line = frame.caller_line;
     free(sh.arguments.block);
     sh.arguments = arguments;
+    /* A function with an OPTIND of its own leaves its caller's getopts where it was. */
+    for (const sh_variable *variable = scope.variables; variable; variable = variable->sibling)
+        if (variable->symbol && variable->symbol->is_watched && sh_equal(variable->symbol->name, "OPTIND"))
+            has_own_options = true;
     sh_scope_pop();
+    if (has_own_options) sh.option_offset = option_offset;
     sh_arena_release(arena);
     return sh.status;
 }

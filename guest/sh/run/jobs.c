@@ -89,7 +89,12 @@ int sh_start_job(const sh_node *node) {
         sh_redirect_fd(0, nothing);
         sh_close(nothing);
     }
+    /* A job inherits these as ignored. */
+    int64_t on_interrupt = sh_sys(NC_SYS_SIGNAL, SH_SIGINT, NC_SIGNAL_IGNORE),
+            on_quit = sh_sys(NC_SYS_SIGNAL, SH_SIGQUIT, NC_SIGNAL_IGNORE);
     add_job(sh_pipeline_start(node, -1, -1, SH_IN_BACKGROUND), node);
+    sh_sys(NC_SYS_SIGNAL, SH_SIGINT, on_interrupt);
+    sh_sys(NC_SYS_SIGNAL, SH_SIGQUIT, on_quit);
     sh_undo_redirections(depth);
     return 0;
 }

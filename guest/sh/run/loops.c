@@ -46,13 +46,6 @@ static int run_counting(const sh_node *node) {
     }
 }
 
-static void trace_head(const sh_node *node) {
-    sh_text text = {0};
-    sh_addf(&text, "%s %s in", node->kind == SH_NODE_FOR ? "for" : "select", node->name);
-    for (const sh_word *word = node->words; word; word = word->next) sh_addf(&text, " %s", word->text);
-    sh_trace(sh_string(&text));
-}
-
 /* A nameref that counts a loop is pointed at each name in turn. */
 static bool set_counter(sh_symbol *symbol, const char *value) {
     sh_place place = {symbol, sh_find(symbol)};
@@ -63,7 +56,7 @@ static int run_for(const sh_node *node, sh_symbol *symbol, sh_list items) {
     int status = 0;
     for (size_t i = 0; i < items.count; i++) {
         sh_mark mark = sh_scratch_mark();
-        if (sh.options[SH_XTRACE]) trace_head(node);
+        if (sh.options[SH_XTRACE]) sh_trace(sh_print_head(node, NULL));
         if (sh_announce(node)) {
             if (!set_counter(symbol, items.items[i])) return 1;
             status = sh_run_list(node->body);
@@ -121,7 +114,7 @@ static const char *ask(sh_list items, bool shows_menu) {
 }
 
 static int run_select(const sh_node *node, sh_symbol *symbol, sh_list items) {
-    if (sh.options[SH_XTRACE]) trace_head(node);
+    if (sh.options[SH_XTRACE]) sh_trace(sh_print_head(node, NULL));
     if (!items.count || !sh_announce(node)) return 0;
     for (bool shows_menu = true;; shows_menu = !sh_get("REPLY") || !*sh_get("REPLY")) {
         sh_mark mark = sh_scratch_mark();

@@ -104,11 +104,10 @@ static bool rehearse_program(sh_child *child, const sh_node *node, int input, in
 }
 
 static int run_stage(const void *argument) {
-    enum { INTERRUPT = 2, QUIT = 3 };
+
     const stage *own = argument;
     sh.has_own_input |= own->has_input;
-    for (int signal = INTERRUPT; signal <= QUIT && (own->flags & SH_IN_BACKGROUND); signal++)
-        sh_sys(NC_SYS_SIGNAL, signal, NC_SIGNAL_IGNORE);
+
     if (own->node->kind == SH_NODE_SIMPLE) {
         sh.subshell_depth += (own->flags & SH_IN_BACKGROUND) != 0;
         return sh_run_simple(own->node, true);

@@ -3,7 +3,7 @@
 
 #include "sh/run/run.h"
 
-enum { EXECUTABLE = 0100, FIRST_LINE = 128 };
+enum { EXECUTABLE = 0100 };
 
 bool sh_is_executable(const char *path) {
     nc_stat status;
@@ -40,11 +40,12 @@ void sh_forget_commands(void) {
 }
 
 static const char *find_program(const char *name) {
-    if (strchr(name, '/')) return name;
+    const char *folders = sh_get("PATH");
+    if (strchr(name, '/') || !folders || !*folders) return name;
     sh_symbol *symbol = sh_intern(name);
     if (symbol->hashed_path && sh.options[SH_CHECKHASH] && !sh_is_executable(symbol->hashed_path))
         sh_replace(&symbol->hashed_path, NULL);
-    return symbol->hashed_path ? symbol->hashed_path : sh_search_path(name, NULL);
+    return symbol->hashed_path ? symbol->hashed_path : sh_search_path(name, folders);
 }
 
 static int explain_missing(const char *name) {
@@ -81,11 +82,10 @@ sh_child sh_launch_program(sh_launch how, const char *path, char **words, sh_lis
     if (!path) path = find_program(words[0]);
     if (!path) return (sh_child){.status = explain_missing(words[0])};
     char *name = words[0];
-    words[0] = (char *)path;
-    if (environment.count || sh_intern("_")->variable)
-        sh_push(&environment, sh_join((char *[]){"_", words[0]}, 2, "="));
+    words[0] = strchr(path, '/') ? (char *)path : sh_format("./%s", path);
+    if (environment.count) sh_push(&environment, sh_join((char *[]){"_", words[0]}, 2, "="));
     environ = environment.items;
-    int pid = how == SH_REPLACE ? execve(path, words, environ) : nc_spawn(words, NULL), error = errno;
+    int pid = how == SH_REPLACE ? execve(words[0], words, environ) : nc_spawn(words, NULL), error = errno;
     environ = NULL;
     words[0] = name;
     if (pid > 0) return (sh_child){pid};

@@ -217,7 +217,10 @@ static bool duplicate(const sh_redirect *redirect, const char *target) {
     if (source == redirect->fd && !redirect->variable) return true;
     if (is_own(source) || sh_sys(NC_SYS_FD_FLAGS, source, -1) < 0)
         return !sh_error("%s: Bad file descriptor", *end ? sh_decimal(source) : redirect->target->text);
+    /* Bash brings a moved descriptor back afterwards only if it replaced one. */
+    bool comes_back = *end && !redirect->variable && sh_sys(NC_SYS_FD_FLAGS, redirect->fd, -1) >= 0;
     if (!install(redirect, (int)source)) return false;
+    if (comes_back) return sh_redirect_fd((int)source, -1);
     if (*end) sh_close((int)source);
     return true;
 }

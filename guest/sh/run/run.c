@@ -18,7 +18,7 @@ void sh_set_statuses(const int *statuses, size_t count) {
         sh.stage_statuses[sh.stage_count] = statuses[sh.stage_count];
 }
 
-bool sh_announce(const sh_node *node) {
+static void note_command(const sh_node *node) {
     sh.line = node->line;
     if (sh_status_before_trap < 0) {
         sh_arena *before = sh.command ? sh.command->arena : NULL;
@@ -28,6 +28,10 @@ bool sh_announce(const sh_node *node) {
             sh_arena_release(before);
         }
     }
+}
+
+bool sh_announce(const sh_node *node) {
+    note_command(node);
     if (!sh_traps[SH_TRAP_DEBUG].is_active) return true;
     return (sh_run_trap(SH_TRAP_DEBUG) == 0 || !sh.options[SH_EXTDEBUG]) && !sh.unwind;
 }
@@ -81,6 +85,7 @@ static int run_case(const sh_node *node) {
 }
 
 int sh_run_arithmetic(int64_t *out, const sh_node *node, sh_word *word) {
+    if (sh_status_before_trap < 0) sh.clause = word;
     if (!sh_announce(node)) return 1;
     if (sh.options[SH_XTRACE]) {
         word = sh_scratch_word(sh_expand_arithmetic(word), SH_AS_ARITHMETIC);
@@ -100,6 +105,7 @@ static int subshell_body(const void *node) {
 }
 
 static int run_subshell(const sh_node *node, bool is_last) {
+    note_command(node);
     if (is_last && sh.is_forked && !sh_has_traps()) return subshell_body(node);
     sh_child child = sh_fork(subshell_body, node, -1, -1);
     return sh_wait_for(&child);
@@ -163,9 +169,13 @@ static int run_compound(const sh_node *node, bool is_last, bool *may_fail) {
 }
 
 static void handle_failure(const sh_node *node, bool had_trap) {
-    sh.line = node->line;
+    if (node->kind != SH_NODE_PIPELINE) sh.line = node->line;
     if (had_trap) sh_run_trap(SH_TRAP_ERR);
-    if (sh.options[SH_ERREXIT] && !sh.unwind) sh_unwind(SH_EXIT, sh.status);
+    if (!sh.options[SH_ERREXIT] || sh.unwind) return;
+    if (sh.function_depth)
+        sh_unwind(SH_EXIT, sh.status);
+    else
+        sh_exit(sh.status);
 }
 
 static int run_node(const sh_node *node, bool is_last) {

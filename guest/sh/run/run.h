@@ -87,6 +87,8 @@ const char *sh_advice_for(const char *name);
 /* Subshells. The child's standard input and output are `input` and `output`, unless -1. */
 sh_child sh_fork(int (*work)(const void *argument), const void *argument, int input, int output);
 int sh_enter_fork(uint32_t request);
+/* Runs the EXIT trap on the spot, where it sees local variables, and begins to unwind. */
+int sh_exit(int status);
 /* Runs the EXIT trap, and returns the status to exit with. */
 int sh_finish(int status);
 int sh_wait_for(sh_child *child);
@@ -147,6 +149,7 @@ void sh_detach_jobs(void);
 void sh_drop_jobs(void);
 
 /* Traps. 0 is EXIT. */
+enum { SH_SIGINT = 2, SH_SIGQUIT = 3, SH_SIGTERM = 15 };
 enum { SH_TRAP_EXIT, SH_TRAP_DEBUG = NC_SIGNAL_COUNT, SH_TRAP_ERR, SH_TRAP_RETURN, SH_TRAP_COUNT };
 typedef struct {
     char *text;

@@ -46,7 +46,7 @@ static void trace_command(const sh_command *command) {
         const char *word = command->words.items[i];
         const sh_list_argument *list = sh_find_list_argument(command, word);
         if (list) sh_trace(sh_describe_items(word, list->items));
-        sh_push(&quoted, list ? sh_slice(word, sh_name_length(word)) : sh_quote_if_needed(word));
+        sh_push(&quoted, list ? sh_slice(word, sh_name_length(word)) : sh_quote_for_trace(word));
     }
     sh_trace(sh_join(quoted.items, quoted.count, " "));
 }

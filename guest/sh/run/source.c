@@ -22,6 +22,8 @@ static int report_syntax(sh_origin origin) {
     const char *where = sh_format("%s: %sline %d", sh_source_name(), labels[origin], sh_syntax.line);
     sh_print_error("%s: %s", where, sh_syntax.message);
     if (sh_syntax.source_line) sh_print_error("%s: `%s'", where, sh_syntax.source_line);
+    if (sh_syntax.spoils_only_line) return sh_abandon(1);
+    if (sh.is_interactive) return sh.status = SH_USAGE;
     if (origin == SH_FROM_SCRIPT && sh.is_session) {
         nc_sys(NC_SYS_REPORT, NC_REPORT_ERROR_KIND, nc_text("syntax"), sh_syntax.line);
         nc_sys(NC_SYS_REPORT, NC_REPORT_ERROR_MESSAGE, nc_text(sh_syntax.message));
@@ -35,7 +37,7 @@ static void echo_source(const char *start, const sh_source *source) {
     if (source->at[-1] != '\n') sh_write(2, "\n", 1);
 }
 
-/* Returns false after a syntax error. */
+/* Returns whether the next line may be read. */
 static bool run_line(int *status, sh_source *source, sh_origin origin) {
     sh_mark mark = sh_scratch_mark();
     sh_arena *arena = sh_arena_new();
@@ -50,11 +52,13 @@ static bool run_line(int *status, sh_source *source, sh_origin origin) {
         *status = origin == SH_FROM_OPTION && !*source->at ? sh_run_last_list(list) : sh_run_list(list);
     else
         sh_pause();
+    bool goes_on = is_parsed || sh_syntax.spoils_only_line;
+    if (!is_parsed && source->at[-1] != '\n') source->at = strchrnul(source->at, '\n');
     if (sh.unwind == SH_DISCARD && !sh.is_forked) sh.unwind = SH_RUNNING;
     if (list && origin == SH_FROM_SCRIPT && sh.options[SH_ONECMD]) sh_unwind(SH_EXIT, *status);
     sh_arena_release(arena);
     sh_scratch_release(mark);
-    return is_parsed;
+    return goes_on;
 }
 
 int sh_run_text(const char *text, int line, sh_origin origin) {

@@ -1,8 +1,6 @@
 /* Copies of the shell, and waiting for children. */
 #include "sh/run/run.h"
 
-enum { SIGINT_NUMBER = 2, SIGTERM_NUMBER = 15 };
-
 typedef struct {
     int (*work)(const void *argument);
     const void *argument;
@@ -35,13 +33,14 @@ static bool take_status(sh_child *child, int flags) {
     int64_t result = sh_sys(NC_SYS_WAIT, child->pid, flags);
     if (result == 0) return false;
     int signal = (int)(result >> 8 & 0xFF);
-    bool is_worth_telling = result > 0 && !flags && signal && signal != SIGINT_NUMBER && signal != NC_SIGPIPE;
-    if (is_worth_telling && signal == SIGTERM_NUMBER)
+    bool is_worth_telling = result > 0 && !flags && signal && signal != SH_SIGINT && signal != NC_SIGPIPE;
+    if (is_worth_telling && signal == SH_SIGTERM)
         sh_print_error("%s", sh_signal_description(signal));
     else if (is_worth_telling)
         sh_error("%5d %-24s%s", child->pid, sh_signal_description(signal),
                  sh.command ? sh_print_command(sh.command) : "");
     child->pid = 0;
+    if (sh_traps[NC_SIGCHLD].is_active) sh_pending_signals |= 1U << NC_SIGCHLD;
     if (result < 0)
         child->status = 1;
     else

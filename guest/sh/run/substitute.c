@@ -2,7 +2,8 @@
 #include "sh/run/run.h"
 
 static bool parse(sh_part *part) {
-    if (part->command || sh_parse_all(&part->command, part->text, sh.line, part->arena, sh_current_dialect()))
+    if (part->command || sh_parse_all(&part->command, part->text + strspn(part->text, " \t\n"), sh.line, part->arena,
+                                      sh_current_dialect()))
         return true;
     part->command = NULL;
     sh_print_error("%s: command substitution: line %d: %s", sh_source_name(), sh.line, sh_syntax.message);

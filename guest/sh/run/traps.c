@@ -124,6 +124,15 @@ void sh_run_signal_traps(void) {
     }
 }
 
+int sh_exit(int status) {
+    sh.status = status;
+    if (!sh_is_exiting()) {
+        sh_run_trap(SH_TRAP_EXIT);
+        sh_traps[SH_TRAP_EXIT].is_active = false;
+    }
+    return sh_unwind(SH_EXIT, status);
+}
+
 int sh_finish(int status) {
     if (sh.unwind == SH_HALT) return 1;
     if (sh.unwind < SH_RETURN) sh.status = status;

@@ -17,6 +17,7 @@ sh_item *sh_expand_items(sh_word *word, bool is_associative) {
     for (; word && !sh.unwind; word = word->next) {
         if (is_keyed(word, is_associative)) {
             const char *key = sh_expand_string(word->assignment->subscript);
+            if (is_associative) word->assignment->value->reading = SH_AS_KEY;
             link = add_item(link, key, sh_expand_string(word->assignment->value), word->assignment->appends);
         } else if (is_associative) {
             link = add_item(link, NULL, sh_expand_string(word), false);
@@ -73,7 +74,7 @@ bool sh_assign_items(sh_place *place, const sh_item *items, bool appends) {
 
 static void trace_assignment(const sh_word *word, const char *value) {
     const char *head = sh_slice(word->text, strlen(word->text) - strlen(word->assignment->value->text));
-    sh_trace(sh_format("%s%s", head, *value ? sh_quote_if_needed(value) : ""));
+    sh_trace(sh_format("%s%s", head, *value ? sh_quote_for_trace(value) : ""));
 }
 
 bool sh_assign(const sh_word *word) {

@@ -134,8 +134,9 @@ bool sh_set_option(const sh_option *option, bool is_on) {
 
 char *sh_option_letters(void) {
     sh_text letters = {0};
-    for (const char *letter = "abefhkmnptuvxBCEHPT"; *letter; letter++)
-        if (sh_option_is_on(sh_find_option_letter(*letter))) sh_addc(&letters, *letter);
+    for (const char *letter = "abefhikmnptuvxBCEHPT"; *letter; letter++)
+        if (*letter == 'i' ? sh.is_interactive : sh_option_is_on(sh_find_option_letter(*letter)))
+            sh_addc(&letters, *letter);
     if (sh.input_flag) sh_addc(&letters, sh.input_flag);
     return sh_string(&letters);
 }

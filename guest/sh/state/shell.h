@@ -41,6 +41,7 @@ typedef struct sh_frame {
     int caller_line;
     bool is_function;
     struct sh_frame *outer;
+    sh_list args; /* of a function, only with extdebug */
 } sh_frame;
 
 typedef struct {
@@ -54,6 +55,7 @@ typedef struct {
     int status, substitution_status;
     int line;
     const sh_node *command; /* for BASH_COMMAND */
+    const sh_word *clause;  /* which part of it, if it is a for ((...)) */
     const char *builtin;    /* its name, while one runs */
     bool options[SH_OPTION_COUNT];
     char *name;
@@ -65,11 +67,12 @@ typedef struct {
     int tested; /* above zero where a failure is being tested for, and so is no error */
     int pid, last_job_pid;
     bool is_session, is_forked;
-    bool is_program;    /* it was started as echo, test or the like */
-    bool is_rehearsing; /* doing the work of a subshell in this process; see pipeline.c */
-    bool has_own_input; /* standard input is redirected, so background jobs keep it */
-    sh_text out;        /* a builtin's standard output, until it ends */
-    bool is_capturing;  /* `out` is being collected rather than written */
+    bool is_interactive; /* by -i: errors do not end it, though it has no terminal to prompt on */
+    bool is_program;     /* it was started as echo, test or the like */
+    bool is_rehearsing;  /* doing the work of a subshell in this process; see pipeline.c */
+    bool has_own_input;  /* standard input is redirected, so background jobs keep it */
+    sh_text out;         /* a builtin's standard output, until it ends */
+    bool is_capturing;   /* `out` is being collected rather than written */
     bool has_write_error;
     sh_text last_argument;
     int *stage_statuses;

@@ -60,7 +60,7 @@ static void refresh_seconds(sh_variable *v) { store_number(v, (now() - seconds_o
 static void refresh_epoch(sh_variable *v) { store_number(v, sh_current_time()); }
 static void refresh_name(sh_variable *v) { sh_store(v, sh.name); }
 static void refresh_last_argument(sh_variable *v) { sh_store(v, sh_string(&sh.last_argument)); }
-static void refresh_command(sh_variable *v) { sh_store(v, sh.command ? sh_print_command(sh.command) : ""); }
+static void refresh_command(sh_variable *v) { sh_store(v, sh.command ? sh_print_head(sh.command, sh.clause) : ""); }
 static void refresh_set_options(sh_variable *v) { sh_store(v, sh_option_names(sh_set_options)); }
 static void refresh_shopt_options(sh_variable *v) { sh_store(v, sh_option_names(sh_shopt_options)); }
 static void refresh_folders(sh_variable *v) { store_list(v, sh_folder_stack()); }
@@ -95,6 +95,20 @@ static void refresh_lines(sh_variable *variable) {
     store_list(variable, list);
 }
 
+static void refresh_argument_counts(sh_variable *variable) {
+    sh_list list = {0};
+    for (const sh_frame *frame = sh.frame; frame; frame = frame->outer)
+        if (sh.options[SH_EXTDEBUG] || !frame->outer) sh_push(&list, sh_decimal(frame->args.count));
+    store_list(variable, list);
+}
+
+static void refresh_arguments(sh_variable *variable) {
+    sh_list list = {0};
+    for (const sh_frame *frame = sh.frame; frame; frame = frame->outer)
+        for (size_t i = frame->args.count; i--;) sh_push(&list, frame->args.items[i]);
+    store_list(variable, list);
+}
+
 static void refresh_aliases(sh_variable *variable) {
     sh_clear(variable);
     sh_array *array = sh_make_array(variable, SH_ASSOCIATIVE);
@@ -111,6 +125,8 @@ static const struct {
     {"BASHOPTS", NULL, SH_READONLY, refresh_shopt_options},
     {"BASHPID", NULL, SH_INTEGER, refresh_pid},
     {"BASH_ALIASES", NULL, SH_ASSOCIATIVE, refresh_aliases},
+    {"BASH_ARGC", NULL, SH_INDEXED, refresh_argument_counts},
+    {"BASH_ARGV", NULL, SH_INDEXED, refresh_arguments},
     {"BASH_ARGV0", NULL, 0, refresh_name},
     {"BASH_COMMAND", NULL, 0, refresh_command},
     {"BASH_LINENO", NULL, SH_INDEXED, refresh_lines},

@@ -1,6 +1,6 @@
 #include "sh/expand/expand.h"
 
-enum { LONGEST_REFERENCE_CHAIN = 8, KEPT_SLACK = 256 };
+enum { KEPT_SLACK = 256 };
 
 sh_scope *sh_current_scope;
 
@@ -117,11 +117,11 @@ bool sh_follow(sh_place *out, sh_symbol *symbol, sh_word *subscript) {
         if (!reference->value.len || !sh_parse_reference(&out->symbol, &element, reference->value.ptr)) break;
         if (element && out->subscript) return !sh_error("`%s': not a valid identifier", reference->value.ptr);
         if (element) out->subscript = element;
-        bool is_circular = out->symbol == reference->symbol || depth == LONGEST_REFERENCE_CHAIN;
+        bool is_circular = out->symbol == reference->symbol || depth == SH_LONGEST_REFERENCE_CHAIN;
         out->variable = is_circular ? sh_find_in(out->symbol, NULL) : sh_find(out->symbol);
         if (!is_circular) continue;
         sh_error("warning: %s: circular name reference", symbol->name);
-        return depth < LONGEST_REFERENCE_CHAIN && reference->scope;
+        return depth < SH_LONGEST_REFERENCE_CHAIN && reference->scope;
     }
     return true;
 }

@@ -84,6 +84,7 @@ typedef struct {
     bool is_out_of_range;
 } sh_place;
 
+enum { SH_LONGEST_REFERENCE_CHAIN = 8 };
 /* Follows namerefs only. It reports a loop of them. */
 bool sh_follow(sh_place *out, sh_symbol *symbol, sh_word *subscript);
 /* Evaluates the subscript. */

@@ -134,6 +134,7 @@ static sh_node *parse_parentheses(sh_parser *parser) {
     node->kind = SH_NODE_SUBSHELL;
     node->body = parse_commands(parser);
     if (!sh_accept(parser, SH_TOKEN_CLOSE)) sh_unexpected(parser);
+    node->line = sh_line_at(parser, parser->source->at);
     return node;
 }
 

@@ -115,6 +115,11 @@ static sh_node *parse_simple(sh_parser *parser) {
             parse_redirect(parser, node);
             continue;
         }
+        /* Bash counts a command from where its second token ends, or its first if that is an assignment. */
+        bool sets_line = node->words ? !node->words->next && !node->assignments
+                                     : token->word && token->word->assignment && !node->assignments;
+        if (sets_line && !node->redirects && !parser->failed)
+            node->line = sh_line_at(parser, token->kind == SH_TOKEN_WORD ? parser->source->at : token->start);
         if (!sh_accept(parser, SH_TOKEN_WORD)) break;
         sh_word ***list = token->word->assignment && !node->words ? &assignments : &words;
         **list = token->word;

@@ -135,14 +135,18 @@ static void print_case(printer *p, const sh_node *node) {
     new_line(p, "esac");
 }
 
+static void print_loop_words(printer *p, const sh_node *node) {
+    sh_addf(&p->out, "%s %s in ", node->kind == SH_NODE_FOR ? "for" : "select", node->name);
+    print_words(p, node->words, " ");
+}
+
 static void print_for(printer *p, const sh_node *node) {
     if (node->kind == SH_NODE_COUNTING) {
         put(p, "for ((");
         for (const sh_word *word = node->words; word; word = word->next)
             sh_addf(&p->out, "%s%s", *word->text ? word->text : "1", word->next ? "; " : "))");
     } else {
-        sh_addf(&p->out, "%s %s in ", node->kind == SH_NODE_FOR ? "for" : "select", node->name);
-        print_words(p, node->words, " ");
+        print_loop_words(p, node);
         put(p, ";");
     }
     new_line(p, "do");
@@ -227,6 +231,15 @@ char *sh_print_command(const sh_node *node) {
     printer p = {0};
     print_node(&p, node);
     flush_documents(&p);
+    return sh_string(&p.out);
+}
+
+char *sh_print_head(const sh_node *node, const sh_word *clause) {
+    if (node->kind == SH_NODE_COUNTING) return sh_format("((%s))", clause->text);
+    if (node->kind == SH_NODE_CASE) return sh_format("case %s in ", node->words->text);
+    if (node->kind != SH_NODE_FOR && node->kind != SH_NODE_SELECT) return sh_print_command(node);
+    printer p = {0};
+    print_loop_words(&p, node);
     return sh_string(&p.out);
 }
 

@@ -188,6 +188,7 @@ typedef struct {
     const char *message, *source_line, *warning;
     const char *at;
     int line;
+    bool spoils_only_line; /* the script goes on after it */
 } sh_syntax_report;
 
 extern sh_syntax_report sh_syntax;
@@ -226,6 +227,8 @@ bool sh_is_binary_test(const char *text);
 
 /* Source text for a command, laid out as bash does it. */
 char *sh_print_command(const sh_node *node);
+/* The same, but for a loop or a case only what comes before its body. */
+char *sh_print_head(const sh_node *node, const sh_word *clause);
 char *sh_print_function(const char *name, const sh_node *body);
 
 #endif

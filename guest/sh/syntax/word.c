@@ -178,7 +178,7 @@ static const char *add_arithmetic(splitter *s, const char *start, const char *en
 
 static const char *add_dollar(splitter *s, const char *at) {
     bool takes_quotes = !in_quotes(s) || s->reading == SH_AS_OPERAND;
-    if (at[1] == '"' && takes_quotes) return at + 1;
+    if (at[1] == '"' && (takes_quotes || s->reading == SH_AS_ARITHMETIC)) return at + 1;
     if (at[1] == '(') {
         const char *end = at[2] == '(' ? sh_skip_arithmetic(at + 1) : NULL;
         return end ? add_arithmetic(s, at, end, 2) : add_command(s, SH_PART_COMMAND, at);
