@@ -67,8 +67,8 @@ typedef struct nacre_sandbox nacre_sandbox;
 
 typedef struct {
     size_t size;
-    /* A JSON object with any of "grants", "limits", "env" and "mounts". It may have a BOM, comments and trailing
-     * commas. Anything else in it is an error. Without grants, no tool can be called. */
+    /* A JSON object with any of "grants", "guards", "limits", "env" and "mounts". It may have a BOM, comments and
+     * trailing commas. Anything else in it is an error. Without grants, no tool can be called. */
     nacre_str policy;
     /* The file that the policy came from, if any. Messages name it, and relative mounts start at its folder. */
     nacre_str policy_file;
@@ -83,6 +83,10 @@ void nacre_sandbox_free(nacre_sandbox *sandbox);
 /* Returns the value of a limit, or -1 if none has the name. */
 int64_t nacre_sandbox_limit(const nacre_sandbox *sandbox, nacre_str name);
 
+/* Fails, with NACRE_ECONFIG, if a guard matches none of the tools that have been added, or names an argument that none
+ * of them takes. Starting a run does this too. */
+nacre_status nacre_sandbox_validate(nacre_sandbox *sandbox, nacre_error *err);
+
 /* The next five change a sandbox between runs, and give NACRE_ESTATE during one. */
 
 #define NACRE_UNLIMITED INT64_MAX
@@ -96,6 +100,11 @@ nacre_status nacre_sandbox_set_env(nacre_sandbox *sandbox, nacre_str name, nacre
 
 /* Adds, after the policy's grants, one with no conditions. */
 nacre_status nacre_sandbox_allow(nacre_sandbox *sandbox, nacre_str pattern, nacre_error *err);
+
+/* From now on, puts "[secret]" in place of the value in tools' results and errors, runs' output and results, approvals
+ * and audit events. It is found plain, in hex, in base64, and under percent or JSON escapes. It has 4 to 65,536 bytes.
+ */
+nacre_status nacre_sandbox_scrub(nacre_sandbox *sandbox, nacre_str value, nacre_error *err);
 
 typedef enum {
     NACRE_MOUNT_OVERLAY, /* reads the host's files and keeps writes in the sandbox */
@@ -155,8 +164,9 @@ nacre_status nacre_sandbox_add_tool(nacre_sandbox *sandbox, const nacre_tool *to
  * name order. `declaration` is TypeScript. */
 nacre_status nacre_sandbox_tools(nacre_bytes *out, nacre_sandbox *sandbox, nacre_error *err);
 
-/* Says what the gate would decide now, and charges nothing. Gives a JSON object {allowed, code, grant, message}:
- * `code` is null if the call is allowed, and `grant` is the index of the deciding grant or null. */
+/* Says what the gate would decide now, and charges nothing. Gives a JSON object {allowed, needs_approval, code,
+ * grant, guard, level, message}. `code` is null if the call is allowed. `grant` and `guard` are indexes or null, and
+ * `level` says whose: 0 for the sandbox's own, 1 for its parent's. */
 nacre_status nacre_sandbox_check(nacre_bytes *out, nacre_sandbox *sandbox, nacre_str tool, nacre_str args,
                                  nacre_error *err);
 
@@ -172,17 +182,93 @@ int64_t nacre_call_result_limit(const nacre_call *call);
 /* True once nobody waits for the answer, because the run ended or tool_ms passed. */
 bool nacre_call_cancelled(const nacre_call *call);
 
+/* For a handler that is about to act on other arguments than it was given, as after a redirect: puts them through the
+ * schema, the grants' `where` and the guards, and charges nothing. It succeeds only if they would be allowed with no
+ * approval. Otherwise `err` says why, for the script, and nacre_call_fail() will give the refusal's code. */
+nacre_status nacre_call_recheck(nacre_call *call, nacre_str args, nacre_error *err);
+
 /* Answers with JSON text. Text that is not JSON, or is longer than tool_result_bytes, fails this call alone. */
 void nacre_call_return(nacre_call *call, nacre_str json);
 /* Answers with a ToolError. The script sees `message`. */
 void nacre_call_fail(nacre_call *call, nacre_str message);
+
+/* ---- Approvals ---- */
+
+/* A call that a guard asks about. A run hands out one at a time, and its wall_ms stands still meanwhile. Whoever is
+ * handed one must answer it exactly once, which frees it. Until then any thread may use it, even after its sandbox is
+ * freed. */
+typedef struct nacre_approval nacre_approval;
+
+/* The call keeps this number once it is approved. */
+uint64_t nacre_approval_id(const nacre_approval *approval);
+nacre_str nacre_approval_tool(const nacre_approval *approval);
+/* The JSON object that the handler would get, with secrets scrubbed. */
+nacre_str nacre_approval_args(const nacre_approval *approval);
+/* 64 hex digits: the SHA-256 of {"args": ARGS, "tool": NAME} as in RFC 8785, but with integers kept exact. */
+nacre_str nacre_approval_fingerprint(const nacre_approval *approval);
+/* True once nobody waits for the answer, because the run ended. */
+bool nacre_approval_cancelled(const nacre_approval *approval);
+
+typedef enum {
+    NACRE_REJECT,
+    NACRE_APPROVE, /* the call goes through the gate again, so it may yet be refused */
+    NACRE_SUSPEND  /* the run ends as NACRE_RUN_SUSPENDED, once it can do nothing else */
+} nacre_verdict;
+
+typedef enum {
+    NACRE_ONCE,
+    NACRE_THIS_RUN,
+    NACRE_ALWAYS /* for the sandbox's life; nacre_host.h has a store that outlasts it */
+} nacre_scope;
+
+typedef struct {
+    size_t size;
+    nacre_verdict verdict;
+    nacre_scope scope;
+    /* Beyond NACRE_ONCE, a JSON `where` that this call meets: which later calls of the same tool the decision covers.
+     * If empty, it covers this exact call. */
+    nacre_str where;
+    int64_t expiry_ms; /* beyond NACRE_ONCE, how long it holds; 0 for no end */
+    nacre_str reason;  /* of a rejection, the script sees it */
+} nacre_decision;
+
+/* `decision` may be NULL, which rejects. One that is wrong rejects too, and gives an error. */
+nacre_status nacre_approval_answer(nacre_approval *approval, const nacre_decision *decision, nacre_error *err);
+
+/* For a store of decisions. The first gives a decision that holds beyond NACRE_ONCE as a JSON object, and does not
+ * answer. The second takes a JSON array of those, and answers if one of them covers the call. */
+nacre_status nacre_approval_record(nacre_bytes *out, const nacre_approval *approval, const nacre_decision *decision,
+                                   nacre_error *err);
+nacre_status nacre_approval_recall(bool *answered, nacre_approval *approval, nacre_str records, nacre_error *err);
+
+/* ---- Audit ---- */
+
+typedef struct {
+    size_t size;
+    /* Gets each event as one line of JSON, with no newline, on the thread that drives the run. It must be quick, and
+     * must not use the sandbox. If it returns false for the decision that allows a call, the call is refused. Forks
+     * and children report to it too, perhaps from other threads. */
+    bool (*on_event)(nacre_str json, void *user);
+    void (*on_free)(void *user); /* if not NULL, runs once no sandbox will report again */
+    void *user;
+    bool capture_content; /* add code, arguments, results, messages and output, with secrets scrubbed */
+} nacre_audit_options;
+
+/* Between runs, and once for a sandbox. After a failure neither function is ever called. */
+nacre_status nacre_sandbox_audit(nacre_sandbox *sandbox, const nacre_audit_options *options, nacre_error *err);
 
 /* ---- Results ---- */
 
 /* A result never changes and outlives its sandbox. Any thread may read it. Its text lasts until it is freed. */
 typedef struct nacre_result nacre_result;
 
-typedef enum { NACRE_RUN_OK, NACRE_RUN_ERROR, NACRE_RUN_LIMIT, NACRE_RUN_CANCELLED } nacre_run_status;
+typedef enum {
+    NACRE_RUN_OK,
+    NACRE_RUN_ERROR,
+    NACRE_RUN_LIMIT,
+    NACRE_RUN_CANCELLED,
+    NACRE_RUN_SUSPENDED
+} nacre_run_status;
 
 typedef enum {
     NACRE_OUTCOME_OK,
@@ -211,7 +297,7 @@ typedef struct {
 
 void nacre_result_free(nacre_result *result); /* Accepts NULL. */
 nacre_run_status nacre_result_status(const nacre_result *result);
-/* The script's own; 124 after a limit; 130 after a cancel. */
+/* The script's own; 124 after a limit; 130 after a cancel; 75 if suspended. */
 int nacre_result_exit_code(const nacre_result *result);
 /* The bytes written. Past output_bytes, for both together, the middle is cut and marked. */
 nacre_str nacre_result_stdout(const nacre_result *result);
@@ -231,6 +317,8 @@ bool nacre_result_state_lost(const nacre_result *result);
 size_t nacre_result_call_count(const nacre_result *result);
 /* The calls in the order that the script made them. NULL past the last. */
 const nacre_call_record *nacre_result_call(const nacre_result *result, size_t index);
+/* A JSON array with {id, tool, args, fingerprint} for each call that a suspended run waits to have approved. */
+nacre_str nacre_result_pending(const nacre_result *result);
 const nacre_usage *nacre_result_usage(const nacre_result *result);
 /* The whole result as one JSON object. Output that is not UTF-8 gets U+FFFD. */
 nacre_status nacre_result_json(nacre_bytes *out, const nacre_result *result, nacre_error *err);
@@ -263,6 +351,13 @@ typedef struct {
     void (*on_wake)(void *user);
 
     void *user;
+
+    /* Without one of these two, a call that needs approval is rejected. The first is for nacre_run(): it may answer
+     * before it returns, or later from another thread. The second is for the event API. */
+    void (*on_approval)(nacre_approval *approval, void *user);
+    bool approval_events;
+
+    nacre_str trace_id; /* the caller's own, for this run's audit events; at most 256 bytes */
 } nacre_run_options;
 
 /* Runs a script to its end, calling the tools' handlers. */
@@ -276,11 +371,12 @@ void nacre_sandbox_cancel(nacre_sandbox *sandbox);
  * until it is done. The run may move to another thread after any event. */
 
 typedef enum {
-    NACRE_EVENT_OUTPUT, /* `stream` and `data` */
-    NACRE_EVENT_CALL,   /* `call` is now yours to answer, in any order; `more_calls` if another follows at once */
-    NACRE_EVENT_INPUT,  /* the script is reading: call nacre_run_input() once you have something */
-    NACRE_EVENT_WAIT,   /* nothing will happen for `timeout_ns`, short of an answer, input or a cancel */
-    NACRE_EVENT_DONE    /* `result` is now yours to free */
+    NACRE_EVENT_OUTPUT,  /* `stream` and `data` */
+    NACRE_EVENT_CALL,    /* `call` is now yours to answer, in any order; `more_calls` if another follows at once */
+    NACRE_EVENT_INPUT,   /* the script is reading: call nacre_run_input() once you have something */
+    NACRE_EVENT_WAIT,    /* nothing will happen for `timeout_ns`, short of an answer, input or a cancel */
+    NACRE_EVENT_DONE,    /* `result` is now yours to free */
+    NACRE_EVENT_APPROVAL /* `approval` is now yours to answer */
 } nacre_event_type;
 
 typedef struct {
@@ -291,6 +387,7 @@ typedef struct {
     bool more_calls;
     int64_t timeout_ns; /* may be NACRE_UNLIMITED */
     nacre_result *result;
+    nacre_approval *approval;
 } nacre_event;
 
 nacre_status nacre_run_start(nacre_sandbox *sandbox, const nacre_run_options *options, nacre_error *err);

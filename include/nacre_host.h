@@ -38,6 +38,44 @@ bool nacre_host_dispatch(nacre_host *host, nacre_call *call);
 /* Fails, with NACRE_ECONFIG, if a command tool's program is missing or cannot be run. Starts nothing. */
 nacre_status nacre_host_check(const nacre_host *host, nacre_error *err);
 
+/* ---- The audit file ---- */
+
+/* JSON Lines, in which each line has the hash of the one before. Threads and processes may share a file. */
+typedef struct nacre_audit_file nacre_audit_file;
+
+/* Opens it to append, making it with mode 0600 if need be. Fails if it does not end with a line of a chain. */
+nacre_status nacre_audit_file_open(nacre_audit_file **out, nacre_str path, nacre_error *err);
+void nacre_audit_file_close(nacre_audit_file *file); /* Accepts NULL. */
+/* An `on_event` for nacre_sandbox_audit(), with the file as `user`. After one failure it always fails. */
+bool nacre_audit_file_write(nacre_str json, void *file);
+/* Gives that failure, if there has been one. */
+nacre_status nacre_audit_file_status(nacre_audit_file *file, nacre_error *err);
+/* Gives {"events": COUNT, "hash": OF_THE_LAST}, or NACRE_EINVAL with the first line that breaks the chain. */
+nacre_status nacre_audit_file_verify(nacre_bytes *out, nacre_str path, nacre_error *err);
+
+/* ---- The store of approvals ---- */
+
+/* A file of NACRE_ALWAYS decisions, which processes may share. It is read at each use, so a revocation holds at once.
+ */
+typedef struct {
+    size_t size;
+    /* If empty, approvals.json in $NACRE_HOME, or else in $XDG_STATE_HOME/nacre or ~/.local/state/nacre. */
+    nacre_str path;
+    /* Whose tools the decisions are about, such as a configuration's path. Those of another owner do not apply. */
+    nacre_str owner;
+} nacre_approvals;
+
+/* Answers the approval if a stored decision covers it. */
+nacre_status nacre_approvals_recall(bool *answered, const nacre_approvals *store, nacre_approval *approval,
+                                    nacre_error *err);
+/* Like nacre_approval_answer(), but stores a NACRE_ALWAYS decision. If that fails, the call is rejected. */
+nacre_status nacre_approvals_answer(const nacre_approvals *store, nacre_approval *approval,
+                                    const nacre_decision *decision, nacre_error *err);
+/* Gives a JSON array with {id, owner, decision} for each that has not expired, whatever its owner. */
+nacre_status nacre_approvals_list(nacre_bytes *out, const nacre_approvals *store, nacre_error *err);
+/* Gives NACRE_ENOTFOUND if no decision has the id. */
+nacre_status nacre_approvals_revoke(const nacre_approvals *store, nacre_str id, nacre_error *err);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -5,6 +5,7 @@ with nacre.Sandbox(tools=[get_weather]) as box:
 """
 
 from ._calls import CallContext, current_call
+from ._decisions import ApprovalRequest, Decision
 from ._native import VERSION as __version__
 from ._native import ConfigError, Error
 from ._output import Output
@@ -12,9 +13,11 @@ from ._result import CallRecord, Failure, Result, Usage
 from ._sandbox import Sandbox
 
 __all__ = [
+    "ApprovalRequest",
     "CallContext",
     "CallRecord",
     "ConfigError",
+    "Decision",
     "Error",
     "Failure",
     "Output",

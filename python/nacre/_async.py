@@ -11,7 +11,7 @@ from contextvars import Context
 from functools import partial
 from typing import TYPE_CHECKING
 
-from ._native import Call, Done
+from ._native import Approval, Call, Done
 from ._output import Output, OutputDecoder
 from ._result import Result
 from ._run import HANDLERS_PER_RUN, TICK_NS, Run, enclosing
@@ -54,17 +54,22 @@ class _Slice:
 class AsyncRun(Run):
     blocks_thread = False
 
-    def __init__(self, sandbox: Sandbox, on_output: Callable[[Output], object] | None) -> None:
-        super().__init__(sandbox, on_output)
+    def __init__(self, sandbox: Sandbox, on_output: Callable[[Output], object] | None, trace_id: str | None) -> None:
+        super().__init__(sandbox, on_output, trace_id)
         self._loop = asyncio.get_running_loop()
         self._woken = asyncio.Event()
         self._yielded_at = time.monotonic()
+        if self.events:
+            self.events.loop = self._loop
 
     def wake(self) -> None:
         post(self._loop, self._woken.set)
 
     def open_tasks(self) -> Tasks:
         return Tasks(self._loop, self._woken.set)
+
+    def loop(self) -> asyncio.AbstractEventLoop:
+        return self._loop
 
     def open_lane(self) -> Lane:
         # A run inside a handler must not wait for the places that such handlers hold.
@@ -88,6 +93,10 @@ class AsyncRun(Run):
             raise
         finally:
             self.finish()
+            delivered = self._loop.create_future()
+            grace = self.end_audit(partial(post, self._loop, partial(delivered.set_result, None))) if self.events else 0
+        if grace:
+            await asyncio.wait([delivered], timeout=grace)
         if has_stragglers:
             await asyncio.sleep(0)  # They see their cancellation before the caller sees the result.
         return Result(done)
@@ -108,6 +117,8 @@ class AsyncRun(Run):
                 return event
             if isinstance(event, Call):
                 self.dispatch(event)
+            elif isinstance(event, Approval):
+                self.ask(event)
             elif isinstance(event, tuple):
                 await self._emit(decoder.feed(*event))
             elif event:

@@ -11,7 +11,7 @@ from __future__ import annotations
 from types import CoroutineType
 
 from ._calls import invoke
-from ._native import Call, ConfigError, Done
+from ._native import Approval, Call, ConfigError, Done
 from ._output import OutputDecoder
 from ._result import Result
 from ._run import TICK_NS, Run, enclosing
@@ -19,6 +19,8 @@ from ._workers import Signal, spawn
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
+
     from ._native import Event
     from ._output import Output
     from ._tasks import Tasks
@@ -41,6 +43,11 @@ class BlockingRun(Run):
 
         return Tasks(background_loop(len(enclosing.get())), None)
 
+    def loop(self) -> AbstractEventLoop:
+        from ._tasks import background_loop
+
+        return background_loop(len(enclosing.get()))
+
     def execute(self, language: int, code: str, stdin: Data, fresh: bool) -> Result:
         try:
             self.queue.append(self)
@@ -50,6 +57,9 @@ class BlockingRun(Run):
             return Result(self._drive())
         finally:
             self.finish()
+            if self.events:
+                delivered = Signal()
+                delivered.wait(self.end_audit(delivered.set))
 
     def _wait_for_turn(self) -> None:
         self._turn = Signal()
@@ -69,6 +79,8 @@ class BlockingRun(Run):
                 return event
             if isinstance(event, Call):
                 self.dispatch(event)
+            elif isinstance(event, Approval):
+                self.ask(event)
             elif decoder and isinstance(event, tuple):
                 self._emit(decoder.feed(*event))
             self.review()

@@ -12,8 +12,12 @@ if TYPE_CHECKING:
 
     from ._native import Box
 
-_KEYWORDS = ("tools", "grants", "limits", "env", "mounts", "files", "config", "inline")
-_UNSUPPORTED = ("guards", "secrets", "approve", "on_event", "mcpServers", "mcp_servers", "workspace", "audit")
+_KEYWORDS = (
+    *("tools", "grants", "guards", "limits", "env", "mounts", "secrets", "http", "files", "config", "inline"),
+    *("approve", "approvals", "on_event", "on_event_error", "audit", "capture_content", "trace_id"),
+)
+BUILT_IN_TOOLS = ("http.request", "web.fetch")
+_UNSUPPORTED = ("mcpServers", "mcp_servers", "workspace")
 
 
 def refuse_keyword(name: str) -> ConfigError:
@@ -33,9 +37,32 @@ def to_json(value: object, what: str) -> bytes:
         raise ConfigError(f"{what} must be JSON: {problem}") from None
 
 
-def open_with(settings: dict[str, Any]) -> Box:
+def to_path(path: object, keyword: str) -> bytes:
+    """Gives it in full, so that it does not move with the working folder, or b"" for None."""
+    if path is None:
+        return b""
+    if not isinstance(path, str | os.PathLike) or not os.fspath(path):
+        raise ConfigError(f"{keyword} must be a file's path")
+    return os.fsencode(os.path.abspath(path))
+
+
+def open_with(settings: dict[str, Any], has_built_ins: bool = True) -> Box:
+    """A sandbox without the host library is quicker to make."""
+    needs_host = "tools" in settings or "secrets" in settings or "http" in settings
+    if needs_host and not has_built_ins:
+        settings = {"http": False, **settings}
+    elif has_built_ins and not needs_host:
+        needs_host = _may_name_built_in(settings.get("grants")) or _may_name_built_in(settings.get("guards"))
     text = to_json(settings, "a sandbox's settings")
-    return open_box(text, b"") if "tools" in settings else open_box(text)
+    return open_box(text, b"") if needs_host else open_box(text)
+
+
+def _may_name_built_in(rules: Any) -> bool:
+    try:
+        patterns = [rule.get(key, "") for rule in rules or () for key in ("tool", "after")]
+        return any(pattern.startswith(("http.", "web.")) or "*" in pattern.partition(".")[0] for pattern in patterns)
+    except (AttributeError, TypeError):
+        return False  # The library will say what is wrong with them.
 
 
 def open_file(path: str | os.PathLike[str], settings: dict[str, Any]) -> tuple[Box, bool]:
@@ -68,5 +95,11 @@ def _merge(whole: dict[str, Any], settings: dict[str, Any]) -> None:
     for tool in settings.get("tools", {}).values():
         if "/" in tool["command"][0]:
             tool["command"][0] = os.path.join(os.getcwd(), tool["command"][0])
+    for secret in settings.get("secrets", {}).values():
+        if "file" in secret:
+            secret["file"] = os.path.join(os.getcwd(), secret["file"])
     for key, value in settings.items():
-        whole[key] = {**whole.get(key, {}), **value} if isinstance(value, dict) else [*whole.get(key, ()), *value]
+        if isinstance(value, dict) and isinstance(whole.get(key), dict):
+            whole[key].update(value)
+        else:
+            whole[key] = [*whole.get(key, ()), *value] if isinstance(value, list) else value

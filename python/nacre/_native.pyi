@@ -19,6 +19,23 @@ class Call:
     def fail(self, message: bytes, /) -> None: ...
 
 @final
+class Approval:
+    id: int
+    tool: str
+    args: bytes
+    fingerprint: str
+    is_open: bool
+    def answer(self, store: bytes, verdict: int, scope: int, where: bytes, expiry: int, reason: bytes, /) -> None: ...
+    def recall(self, store: bytes, /) -> bool: ...
+
+@final
+class Sink:
+    # Gives the events since the last time, one to a line, and how many did not fit.
+    def take(self) -> tuple[bytes, int]: ...
+    # Raises if the audit file has failed.
+    def check(self) -> None: ...
+
+@final
 class Done:
     status: int
     exit_code: int
@@ -30,21 +47,35 @@ class Done:
     state_lost: bool
     error: tuple[str, str, int] | None
     calls: list[tuple[str, int]]
+    pending: bytes
     usage: tuple[float, float, int, int]
     text: str
 
 # An int is the nanoseconds for which the run can do nothing. None means that another thread has ended the run.
-Event: TypeAlias = Call | Done | tuple[Literal["stdout", "stderr"], bytes] | int | None
+Event: TypeAlias = Call | Approval | Done | tuple[Literal["stdout", "stderr"], bytes] | int | None
 
 @final
 class Box:
-    def start(self, run: int, language: int, code: bytes, stdin: bytes, fresh: bool, output: bool, /) -> None: ...
+    def start(
+        self,
+        run: int,
+        language: int,
+        code: bytes,
+        stdin: bytes,
+        fresh: bool,
+        output: bool,
+        can_ask: bool,
+        trace: bytes,
+        /,
+    ) -> None: ...
     def advance(self, run: int, duration_ns: int, may_sleep: bool, /) -> Event: ...
     def abort(self, run: int, /) -> None: ...
     def has_dispatched(self) -> bool: ...
     def cancel(self) -> None: ...
     def close(self) -> None: ...
     def add_tool(self, name: bytes, description: bytes, takes: bytes, gives: bytes, granted: bool, /) -> None: ...
+    def validate(self) -> None: ...
+    def audit(self, file: bytes, has_queue: bool, capture_content: bool, /) -> Sink: ...
     def check(self, tool: bytes, args: bytes, /) -> dict[str, Any]: ...
     def tools(self) -> list[dict[str, Any]]: ...
     def changes(self) -> dict[str, list[str]]: ...

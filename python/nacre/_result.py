@@ -8,6 +8,7 @@ TYPE_CHECKING = False  # Importing typing would take longer than importing this 
 if TYPE_CHECKING:
     from typing import Any, Literal
 
+    from ._decisions import ApprovalRequest
     from ._native import Done
 
     Status = Literal["ok", "error", "limit", "cancelled", "suspended"]
@@ -76,7 +77,7 @@ class Result:
 
     @property
     def exit_code(self) -> int:
-        """The script's own; 124 after a limit; 130 after a cancel."""
+        """The script's own; 124 after a limit; 130 after a cancel; 75 if suspended."""
         return self._done.exit_code
 
     @property
@@ -131,9 +132,11 @@ class Result:
         return [CallRecord(tool, _OUTCOMES[outcome]) for tool, outcome in self._done.calls]
 
     @property
-    def pending(self) -> list[Any]:
+    def pending(self) -> list[ApprovalRequest]:
         """The calls that a suspended run waits to have approved."""
-        return []
+        from ._decisions import ApprovalRequest
+
+        return [ApprovalRequest(**call) for call in decode(self._done.pending)]
 
     @property
     def usage(self) -> Usage:

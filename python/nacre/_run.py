@@ -13,10 +13,12 @@ from ._values import to_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from asyncio import AbstractEventLoop
     from collections.abc import Awaitable, Callable
     from contextvars import Context
 
-    from ._native import Call
+    from ._approver import Asking
+    from ._native import Approval, Call
     from ._output import Output
     from ._sandbox import Sandbox
     from ._tasks import Tasks
@@ -36,14 +38,20 @@ class Run:
     lane: _workers.Lane | None = None
     tasks: Tasks | None = None
     _context: Context | None = None
+    _asking: Asking | None = None
+    _is_audited = False
 
-    def __init__(self, sandbox: Sandbox, on_output: Callable[[Output], object] | None) -> None:
+    def __init__(self, sandbox: Sandbox, on_output: Callable[[Output], object] | None, trace_id: str | None) -> None:
         if on_output is not None and not callable(on_output):
             raise ConfigError("on_output must be a function of one argument")
         self.box = sandbox._box
         self.tools = sandbox._tools
         self.inline = sandbox._inline
         self.queue = sandbox._queue
+        self.approve = sandbox._approve
+        self.store = sandbox._store
+        self.events = sandbox._events
+        self.trace = sandbox._trace if trace_id is None else to_bytes(trace_id, "trace_id")
         self.on_output = on_output
         self.number = next(_numbers)
         self.thread = get_ident()
@@ -54,6 +62,10 @@ class Run:
         raise NotImplementedError
 
     def open_tasks(self) -> Tasks:
+        raise NotImplementedError
+
+    def loop(self) -> AbstractEventLoop:
+        """Where async handlers and approvers run."""
         raise NotImplementedError
 
     def open_lane(self) -> _workers.Lane:
@@ -74,8 +86,19 @@ class Run:
     def start(self, language: int, code: str, stdin: Data, fresh: bool) -> None:
         if not isinstance(code, str):
             raise ConfigError(f"the code must be a str, not {type(code).__name__}")
-        source = _encode_source(code)
-        self.box.start(self.number, language, source, to_bytes(stdin, "stdin"), fresh, self.on_output is not None)
+        source, data = _encode_source(code), to_bytes(stdin, "stdin")
+        can_ask = self.approve is not None or bool(self.store)
+        if self.events:
+            self.events.begin_run()
+            self._is_audited = True
+        self.box.start(self.number, language, source, data, fresh, self.on_output is not None, can_ask, self.trace)
+
+    def end_audit(self, on_delivered: Callable[[], object]) -> float:
+        """Follows finish(). Gives how many seconds to wait for `on_delivered`."""
+        from ._events import GRACE_SECONDS
+
+        assert self.events is not None
+        return GRACE_SECONDS if self._is_audited and self.events.end_run(on_delivered) else 0
 
     def finish(self) -> None:
         try:
@@ -93,6 +116,15 @@ class Run:
             self.tasks.cancel_abandoned(is_over)
         if self.lane:
             self.lane.review()
+        if is_over and self._asking:
+            self._asking.cancel()
+            self._asking = None
+
+    def ask(self, approval: Approval) -> None:
+        from ._approver import Asking
+
+        self._asking = Asking(self, approval)
+        self._asking.start()
 
     def new_context(self) -> Context:
         """Each call gets a copy of the caller's context. The first is made on the caller's thread."""

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from ._blocking import BlockingRun
-from ._config import open_file, open_with, refuse_keyword, to_json
+from ._config import BUILT_IN_TOOLS, open_file, open_with, refuse_keyword, to_json, to_path
 from ._native import JS, SH, ConfigError, open_box
 from ._values import to_bytes
 
@@ -9,8 +9,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterable, Mapping, Sequence
     from os import PathLike
-    from typing import Any, NoReturn, Self
+    from typing import Any, Literal, NoReturn, Self
 
+    from ._decisions import ApprovalRequest
+    from ._events import Events
     from ._files import Files
     from ._output import Output
     from ._result import Result
@@ -36,32 +38,59 @@ class Sandbox:
     Args:
         tools: Functions, plain or async, or a mapping from name to function or to a command tool's definition.
         grants: What may be called, and on what conditions. If left out, exactly the given functions are granted.
+        guards: Calls to deny or to ask about, though a grant allows them.
         limits: Such as {"cpu_ms": 2000}. None lifts a limit.
         env: The scripts' environment. Nothing is inherited from this process.
         mounts: Host folders, each as {"host": ..., "path": ..., "mode": "ro" | "overlay" | "rw"}.
+        secrets: Values that the host adds to HTTP requests, by name, each with its source and its hosts.
+        http: Settings of the built-in tools http.request and web.fetch.
         files: The files to start with, by path.
         config: A configuration file. The other keywords add to it.
         inline: Call plain handlers on the thread that started the run, for those that are bound to it. They then run
             one at a time, and no limit or cancel can end a run until its handler returns.
+        approve: A function, plain or async, of an ApprovalRequest that gives True, False, a Decision or "suspend"; or
+            "suspend" itself. Without it, a call that needs approval is rejected.
+        approvals: A file that keeps "always" decisions. Without it they last as long as the sandbox.
+        on_event: Gets each audit event as a dict, on another thread. A run neither waits for it nor fails with it.
+        on_event_error: Gets what on_event raised, and the failure of the audit file. By default they are logged.
+        audit: A file to append the events to, as a hash chain. If it cannot be written, calls are refused.
+        capture_content: Put code, arguments, results and output in the events.
+        trace_id: The caller's own id for the events of every run.
     """
 
-    __slots__ = ("__weakref__", "_box", "_inline", "_queue", "_tools")
+    __slots__ = ("__weakref__", "_approve", "_box", "_events", "_inline", "_queue", "_store", "_tools", "_trace")
 
     def __init__(
         self,
         tools: Iterable[Handler] | Mapping[str, Handler | Mapping[str, Any]] | None = None,
         *,
         grants: Sequence[Mapping[str, Any]] | None = None,
+        guards: Sequence[Mapping[str, Any]] | None = None,
         limits: Mapping[str, int | None] | None = None,
         env: Mapping[str, str] | None = None,
         mounts: Sequence[Mapping[str, Any]] | None = None,
+        secrets: Mapping[str, Mapping[str, Any]] | None = None,
+        http: Mapping[str, Any] | None = None,
         files: Mapping[str, Data] | None = None,
         config: str | PathLike[str] | None = None,
         inline: bool = False,
+        approve: Callable[[ApprovalRequest], object] | Literal["suspend"] | None = None,
+        approvals: str | PathLike[str] | None = None,
+        on_event: Callable[[dict[str, Any]], object] | None = None,
+        on_event_error: Callable[[BaseException], object] | None = None,
+        audit: str | PathLike[str] | None = None,
+        capture_content: bool = False,
+        trace_id: str | None = None,
         **unknown: NoReturn,
     ) -> None:
         if unknown:
             raise refuse_keyword(next(iter(unknown)))
+        if approve is not None and not callable(approve) and approve != "suspend":
+            raise ConfigError('approve must be a function of one argument, or "suspend"')
+        self._approve = approve
+        self._store = to_path(approvals, "approvals")
+        self._trace = b"" if trace_id is None else to_bytes(trace_id, "trace_id")
+        self._events: Events | None = None
         self._inline = inline
         self._queue: list[Run] = []
         self._tools: dict[str, Tool] = {}
@@ -71,49 +100,101 @@ class Sandbox:
 
             self._tools, commands = collect(tools)
         has_grants = grants is not None
-        given = ("tools", commands or None), ("grants", grants), ("limits", limits), ("env", env), ("mounts", mounts)
-        settings = {key: value for key, value in given if value is not None}
+        given = (
+            ("tools", commands or None),
+            ("grants", grants),
+            ("guards", guards),
+            ("limits", limits),
+            ("env", env),
+            ("mounts", mounts),
+            ("secrets", secrets),
+            ("http", http),
+        )
+        settings: dict[str, Any] = {key: value for key, value in given if value is not None}
+        has_built_ins = self._tools.keys().isdisjoint(BUILT_IN_TOOLS)  # The caller's own function takes the name.
         if config is not None:
+            if not has_built_ins:
+                settings.setdefault("http", False)
             self._box, has_grants = open_file(config, settings)
         else:
-            self._box = open_with(settings) if settings else open_box(b"")
+            self._box = open_with(settings, has_built_ins) if settings else open_box(b"")
         for name, tool in self._tools.items():
             self._box.add_tool(name.encode(), *tool.definition, not has_grants)
+        if guards is not None or config is not None:
+            self._box.validate()
+        if on_event is not None or audit is not None:
+            from ._events import Events
+
+            if not all(each is None or callable(each) for each in (on_event, on_event_error)):
+                raise ConfigError("on_event and on_event_error must be functions of one argument")
+            if not isinstance(capture_content, bool):
+                raise ConfigError("capture_content must be True or False")
+            sink = self._box.audit(to_path(audit, "audit"), on_event is not None, capture_content)
+            self._events = Events(sink, on_event, on_event_error)
         if files is not None:
             if not hasattr(files, "items"):
                 raise ConfigError("files must be a mapping from path to contents")
             for path, data in files.items():
                 self.files[path] = data
 
-    def js(self, code: str, *, stdin: Data = b"", fresh: bool = False, on_output: OnOutput = None) -> Result:
+    def js(
+        self,
+        code: str,
+        *,
+        stdin: Data = b"",
+        fresh: bool = False,
+        on_output: OnOutput = None,
+        trace_id: str | None = None,
+    ) -> Result:
         """Runs JavaScript to its end. A script that fails is a result, not an exception.
 
         Args:
             stdin: The script's standard input.
             fresh: Start a new interpreter. The files stay.
             on_output: Gets all output as it is written, on this thread. If it raises, the run is stopped.
+            trace_id: The caller's own id for this run's audit events.
         """
-        return BlockingRun(self, on_output).execute(JS, code, stdin, fresh)
+        return BlockingRun(self, on_output, trace_id).execute(JS, code, stdin, fresh)
 
     async def js_async(
-        self, code: str, *, stdin: Data = b"", fresh: bool = False, on_output: OnOutput = None
+        self,
+        code: str,
+        *,
+        stdin: Data = b"",
+        fresh: bool = False,
+        on_output: OnOutput = None,
+        trace_id: str | None = None,
     ) -> Result:
         """Like js(), without blocking the loop. Cancelling the task stops the run and leaves the sandbox usable."""
         from ._async import AsyncRun
 
-        return await AsyncRun(self, on_output).execute(JS, code, stdin, fresh)
+        return await AsyncRun(self, on_output, trace_id).execute(JS, code, stdin, fresh)
 
-    def sh(self, code: str, *, stdin: Data = b"", fresh: bool = False, on_output: OnOutput = None) -> Result:
+    def sh(
+        self,
+        code: str,
+        *,
+        stdin: Data = b"",
+        fresh: bool = False,
+        on_output: OnOutput = None,
+        trace_id: str | None = None,
+    ) -> Result:
         """Runs a bash script to its end. It shares the files and tools of js(), and takes the same options."""
-        return BlockingRun(self, on_output).execute(SH, code, stdin, fresh)
+        return BlockingRun(self, on_output, trace_id).execute(SH, code, stdin, fresh)
 
     async def sh_async(
-        self, code: str, *, stdin: Data = b"", fresh: bool = False, on_output: OnOutput = None
+        self,
+        code: str,
+        *,
+        stdin: Data = b"",
+        fresh: bool = False,
+        on_output: OnOutput = None,
+        trace_id: str | None = None,
     ) -> Result:
         """Like sh(), without blocking the loop. Cancelling the task stops the run and leaves the sandbox usable."""
         from ._async import AsyncRun
 
-        return await AsyncRun(self, on_output).execute(SH, code, stdin, fresh)
+        return await AsyncRun(self, on_output, trace_id).execute(SH, code, stdin, fresh)
 
     @property
     def files(self) -> Files:
@@ -127,7 +208,7 @@ class Sandbox:
         return self._box.changes()
 
     def can_call(self, name: str, args: Mapping[str, Any] | None = None) -> bool:
-        """Whether the gate would allow this call now. Nothing is called or charged."""
+        """Whether the gate would allow this call now, with nobody asked. Nothing is called or charged."""
         arguments = to_json({} if args is None else args, "the arguments")
         return bool(self._box.check(to_bytes(name, "a tool's name"), arguments)["allowed"])
 

@@ -118,6 +118,15 @@ static PyObject *box_add_tool(PyObject *self, PyObject *args) {
     return none_or_raise(status, &err);
 }
 
+static PyObject *box_validate(PyObject *self, PyObject *Py_UNUSED(unused)) {
+    np_visit visit;
+    nacre_error err;
+    if (!np_visit_begin(&visit, self, NP_BRIEF)) return NULL;
+    nacre_status status = nacre_sandbox_validate(visit.box->sandbox, &err);
+    np_visit_end(&visit);
+    return none_or_raise(status, &err);
+}
+
 static PyObject *box_check(PyObject *self, PyObject *args) {
     nacre_str tool, arguments;
     np_visit visit;
@@ -194,6 +203,8 @@ static PyMethodDef methods[] = {
     {"cancel", box_cancel, METH_NOARGS},
     {"close", box_close, METH_NOARGS},
     {"add_tool", box_add_tool, METH_VARARGS},
+    {"validate", box_validate, METH_NOARGS},
+    {"audit", np_sink_open, METH_VARARGS},
     {"check", box_check, METH_VARARGS},
     {"tools", box_tools, METH_NOARGS},
     {"changes", box_changes, METH_NOARGS},

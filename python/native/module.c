@@ -1,7 +1,7 @@
 #include "native.h"
 
 PyObject *np_error, *np_config_error;
-PyTypeObject *np_box_type, *np_call_type, *np_result_type;
+PyTypeObject *np_box_type, *np_call_type, *np_result_type, *np_approval_type, *np_sink_type;
 unsigned np_forks;
 
 PyObject *np_raise(nacre_status status, const nacre_error *err) {
@@ -73,7 +73,8 @@ PyMODINIT_FUNC PyInit__native(void) {
     if (module && add_error(&np_error, module, "nacre.Error", "Misuse of Nacre. A failing script is a result.", NULL) &&
         add_error(&np_config_error, module, "nacre.ConfigError", "A tool, policy or option is wrong.", np_error) &&
         add_type(&np_box_type, module, &np_box_spec) && add_type(&np_call_type, module, &np_call_spec) &&
-        add_type(&np_result_type, module, &np_result_spec) &&
+        add_type(&np_result_type, module, &np_result_spec) && add_type(&np_approval_type, module, &np_approval_spec) &&
+        add_type(&np_sink_type, module, &np_sink_spec) &&
         PyModule_AddStringConstant(module, "VERSION", nacre_version()) == 0 &&
         PyModule_AddIntConstant(module, "JS", NACRE_JS) == 0 && PyModule_AddIntConstant(module, "SH", NACRE_SH) == 0)
         return module;

@@ -18,7 +18,7 @@
 /* ---- module.c ---- */
 
 extern PyObject *np_error, *np_config_error;
-extern PyTypeObject *np_box_type, *np_call_type, *np_result_type;
+extern PyTypeObject *np_box_type, *np_call_type, *np_result_type, *np_approval_type, *np_sink_type;
 /* How many forks lie between this process and the one that imported the module. */
 extern unsigned np_forks;
 
@@ -87,10 +87,16 @@ PyObject *np_run_start(PyObject *self, PyObject *args);
 PyObject *np_run_advance(PyObject *self, PyObject *const *args, Py_ssize_t count);
 PyObject *np_run_abort(PyObject *self, PyObject *number);
 
-/* ---- call.c, result.c. Each takes over its argument, even if it fails. ---- */
+/* ---- call.c, approval.c, result.c. Each takes over its argument, even if it fails. ---- */
 
-extern PyType_Spec np_call_spec, np_result_spec;
+extern PyType_Spec np_call_spec, np_approval_spec, np_result_spec;
 PyObject *np_call_new(nacre_call *call, bool has_followers);
+PyObject *np_approval_new(nacre_approval *approval);
 PyObject *np_result_new(nacre_result *result);
+
+/* ---- sink.c ---- */
+
+extern PyType_Spec np_sink_spec;
+PyObject *np_sink_open(PyObject *box, PyObject *args);
 
 #endif

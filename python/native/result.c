@@ -59,6 +59,7 @@ static PyObject *text_of(const nacre_result *result) {
     X(state_lost, PyBool_FromLong(nacre_result_state_lost(result)))   \
     X(error, error_of(result))                                        \
     X(calls, calls_of(result))                                        \
+    X(pending, np_bytes(nacre_result_pending(result)))                \
     X(usage, usage_of(result))                                        \
     X(text, text_of(result))
 

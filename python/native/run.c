@@ -19,16 +19,17 @@ typedef struct {
 PyObject *np_run_start(PyObject *self, PyObject *args) {
     nacre_run_options options = {.size = sizeof options};
     unsigned long long number;
-    int language, fresh, wants_output;
+    int language, fresh, wants_output, can_ask;
     np_visit visit;
     nacre_error err;
-    if (!PyArg_ParseTuple(args, "KiO&O&pp", &number, &language, np_borrow, &options.code, np_borrow, &options.input,
-                          &fresh, &wants_output) ||
+    if (!PyArg_ParseTuple(args, "KiO&O&pppO&", &number, &language, np_borrow, &options.code, np_borrow, &options.input,
+                          &fresh, &wants_output, &can_ask, np_borrow, &options.trace_id) ||
         !np_visit_begin(&visit, self, NP_BRIEF))
         return NULL;
     options.language = (nacre_language)language;
     options.fresh = fresh;
     options.output_events = wants_output;
+    options.approval_events = can_ask;
     nacre_status status = nacre_run_start(visit.box->sandbox, &options, &err);
     if (status == NACRE_OK) {
         visit.box->run = number;
@@ -73,6 +74,7 @@ static PyObject *to_python(const step *last) {
     if (last->status != NACRE_OK) return np_raise(last->status, &last->err);
     switch (event->type) {
     case NACRE_EVENT_CALL: return np_call_new(event->call, event->more_calls);
+    case NACRE_EVENT_APPROVAL: return np_approval_new(event->approval);
     case NACRE_EVENT_DONE: return np_result_new(event->result);
     case NACRE_EVENT_OUTPUT:
         if (last->output.status != NACRE_OK) return PyErr_NoMemory();

@@ -13,11 +13,13 @@ enum { LARGEST_ARGUMENTS = 64 << 20 };
 
 static const nc_usage usage = {
     "check", NULL,
-    "Usage: nacre check --config FILE [OPTION...] [TOOL [ARGUMENTS]]\n\n"
+    "Usage: nacre check --config FILE [OPTION...] [TOOL [ARGUMENTS]]\n"
+    "       nacre check --audit FILE\n\n"
     "Checks the configuration, finds its tools' programs, and warns of grants that match no tool.\n"
     "Given a tool and its arguments (a JSON object, or - for standard input), says which grant decides the call\n"
-    "and why. No tool is run.\n\n"
-    "Exit status: 0 if the configuration is sound or the call allowed; 1 if the call is refused; 125 for errors.\n"};
+    "and why. No tool is run. With --audit, verifies the file's hash chain instead.\n\n"
+    "Exit status: 0 if all is sound or the call allowed; 1 if the call is refused or needs approval, or the chain\n"
+    "is broken; 125 for errors.\n"};
 
 typedef struct {
     const nc_options *options;
@@ -119,8 +121,14 @@ static void add_unknown_tool_cause(check *self, nacre_str tool) {
 static void add_decision(check *self, const nc_json *decision, nacre_str tool) {
     nc_buf *out = &self->out;
     nacre_str code = nc_member_text(decision, "code"), grant = nc_member_text(decision, "grant");
-    nc_buf_addf(out, code.len ? "refused (%.*s)" : "allowed%.*s", NC_FMT(code));
-    if (grant.len) {
+    nacre_str guard = nc_member_text(decision, "guard");
+    if (nc_json_get(decision, "needs_approval")->type == NC_JSON_TRUE)
+        nc_buf_adds(out, "held for approval");
+    else
+        nc_buf_addf(out, code.len ? "refused (%.*s)" : "allowed%.*s", NC_FMT(code));
+    if (guard.len) {
+        nc_buf_addf(out, " by guards[%.*s]", NC_FMT(guard));
+    } else if (grant.len) {
         size_t index = strtoull(grant.ptr, NULL, 10);
         if (index < self->file_grant_count)
             nc_buf_addf(out, " by grants[%zu], \"", index);
@@ -167,8 +175,36 @@ static nacre_status check_call(bool *is_refused, check *self) {
     return NACRE_OK;
 }
 
+static int check_audit(const nc_options *options) {
+    if (options->config || options->operands[0])
+        return nc_complain("check an audit file by itself: nacre check --audit FILE");
+    nacre_bytes json;
+    nacre_error err;
+    nc_document summary;
+    nc_arena arena = nc_arena_make(NULL);
+    nc_buf text = nc_buf_make(NULL, SIZE_MAX);
+    nacre_status status = nacre_audit_file_verify(&json, nacre_cstr(options->audit), &err);
+    if (status == NACRE_OK)
+        status = nc_document_parse(&summary, &arena, NC_LIT(""), (nacre_str){json.ptr, json.len}, &err);
+    if (status != NACRE_OK) {
+        nc_say("%s", err.message);
+    } else if (options->json) {
+        nc_buf_addf(&text, "%s\n", json.ptr);
+    } else {
+        nc_add_escaped(&text, nacre_cstr(options->audit), false);
+        nc_buf_addf(&text, " is intact: %.*s events, ending in the hash %.*s\n",
+                    NC_FMT(nc_member_text(&summary.root, "events")), NC_FMT(nc_member_text(&summary.root, "hash")));
+    }
+    nacre_bytes_free(&json);
+    nc_arena_dispose(&arena);
+    return nc_output_finish(&text, status == NACRE_OK       ? 0
+                                   : status == NACRE_EINVAL ? NC_EXIT_REFUSED
+                                                            : NC_EXIT_OWN_ERROR);
+}
+
 static int run_check(const nc_options *options, const void *context) {
     (void)context;
+    if (options->audit) return check_audit(options);
     if (!options->config) return nc_complain("name the configuration to check with --config FILE");
     const nc_json *grants = nc_json_get(&options->host->config.root, "grants");
     check self = {options, grants, grants ? grants->array.count : 0, nc_arena_make(NULL), nc_buf_make(NULL, SIZE_MAX)};

@@ -9,6 +9,7 @@ static const struct {
 } commands[] = {
     {"tools", "list and describe the tools that are granted", nc_tools_command},
     {"check", "check a configuration, or ask how it would decide a call", nc_check_command},
+    {"approvals", "list and revoke the decisions that hold always", nc_approvals_command},
     {"resume"},
     {"mcp"},
     {"serve"},
@@ -21,7 +22,6 @@ static const struct {
     {"status"},
     {"cron"},
     {"scripts"},
-    {"approvals"},
 };
 
 static int print_help(void) {
@@ -30,9 +30,9 @@ static int print_help(void) {
                        "Runs a model's code in a sandbox that has only the tools and folders it is given.\n\n"
                        "Commands:\n");
     for (size_t i = 0; i < NC_COUNT(nc_languages); i++)
-        nc_buf_addf(&text, "  %-7s run %s\n", nc_languages[i].name, nc_languages[i].title);
+        nc_buf_addf(&text, "  %-10s run %s\n", nc_languages[i].name, nc_languages[i].title);
     for (size_t i = 0; i < NC_COUNT(commands) && commands[i].run; i++)
-        nc_buf_addf(&text, "  %-7s %s\n", commands[i].name, commands[i].summary);
+        nc_buf_addf(&text, "  %-10s %s\n", commands[i].name, commands[i].summary);
     nc_buf_adds(&text, "\nnacre COMMAND --help lists a command's options, and nacre --version gives the version.\n"
                        "To begin: nacre js -e '6 * 7'\n");
     return nc_output_finish(&text, 0);

@@ -1,12 +1,14 @@
 #include "cli/options.h"
 
+#include <stdlib.h>
+
 #include "base/document.h"
 #include "cli/cli.h"
 #include "cli/output.h"
 #include "cli/settings.h"
 #include "cli/signals.h"
 
-typedef enum { CONFIG, SETTING, JSON, HELP, NOT_YET } option_kind;
+typedef enum { CONFIG, SETTING, JSON, AUDIT, CAPTURE, TRACE, HELP, NOT_YET } option_kind;
 
 typedef struct {
     const char *name, *value_name;
@@ -21,15 +23,17 @@ struct nc_setting {
 };
 
 static const option known[] = {
-    {"--config", "FILE", CONFIG, "read tools, grants, limits, env and mounts from FILE"},
+    {"--config", "FILE", CONFIG, "read tools, grants, guards, limits, env and mounts from FILE"},
     {"--allow", "PATTERN", SETTING, "grant the tools that match, with no conditions", nc_set_grant},
     {"--mount", "HOST[:GUEST][:MODE]", SETTING, "show a folder at GUEST (/workspace); MODE: overlay (default), ro, rw",
      nc_set_mount},
     {"--limit", "NAME=VALUE", SETTING, "set a limit, such as cpu_ms or memory_mb; none lifts it", nc_set_limit},
     {"--env", "NAME=VALUE", SETTING, "set a variable for scripts, which inherit none", nc_set_env},
     {"--json", NULL, JSON, "print the result as JSON, and nothing else"},
+    {"--audit", "FILE", AUDIT, "append events to FILE, as a hash chain; nacre check verifies it"},
+    {"--capture-content", NULL, CAPTURE, "put code, arguments, results and output in the events"},
+    {"--trace-id", "ID", TRACE, "put ID in the events"},
     {"--help", NULL, HELP, "print this help"},
-    {"--audit", "FILE", NOT_YET},
     {"--workspace", "URL", NOT_YET},
     {"--suspend", "FILE", NOT_YET},
 };
@@ -63,6 +67,12 @@ static int take(nc_options *options, const option *row, const char *value) {
         break;
     case SETTING: options->settings[options->setting_count++] = (struct nc_setting){row, value}; break;
     case JSON: options->json = true; break;
+    case AUDIT:
+        if (options->audit) return nc_complain("--audit is given twice; name one file");
+        options->audit = value;
+        break;
+    case CAPTURE: options->capture_content = true; break;
+    case TRACE: options->trace_id = value; break;
     case HELP: options->help = true; break;
     case NOT_YET: return nc_complain("%s is not in this version of Nacre (" NACRE_VERSION ")", row->name);
     }
@@ -116,7 +126,21 @@ static int make_sandbox(nc_options *options) {
         if (setting->option->apply(options->sandbox, setting->value, &err) != NACRE_OK)
             return nc_complain("%s %.*s: %s", setting->option->name, NC_FMT(nacre_cstr(setting->value)), err.message);
     }
-    return 0;
+    if (options->config && !realpath(options->config, options->owner)) *options->owner = 0;
+    return nacre_sandbox_validate(options->sandbox, &err) == NACRE_OK ? 0 : nc_complain("%s", err.message);
+}
+
+static int start_audit(nc_options *options) {
+    if (!options->audit)
+        return options->capture_content || options->trace_id
+                   ? nc_complain("--capture-content and --trace-id need --audit FILE")
+                   : 0;
+    nacre_error err;
+    if (nacre_audit_file_open(&options->audit_file, nacre_cstr(options->audit), &err) != NACRE_OK)
+        return nc_complain("%s", err.message);
+    nacre_audit_options audit = {sizeof audit, nacre_audit_file_write, NULL, options->audit_file,
+                                 options->capture_content};
+    return nacre_sandbox_audit(options->sandbox, &audit, &err) == NACRE_OK ? 0 : nc_complain("%s", err.message);
 }
 
 int nc_options_run(const nc_usage *usage, char **words, int (*command)(const nc_options *options, const void *context),
@@ -127,9 +151,11 @@ int nc_options_run(const nc_usage *usage, char **words, int (*command)(const nc_
     int status = options.settings ? read_words(&options, usage, words) : nc_complain("out of memory");
     if (status == 0 && options.help)
         status = print_help(usage);
-    else if (status == 0 && (status = make_sandbox(&options)) == 0)
+    else if (status == 0 && (status = make_sandbox(&options)) == 0 &&
+             (!usage->code_option || (status = start_audit(&options)) == 0))
         status = command(&options, context);
     nacre_sandbox_free(options.sandbox);
+    nacre_audit_file_close(options.audit_file);
     nc_signals_free_host(options.host);
     nc_free(NULL, options.settings);
     return status;

@@ -2,6 +2,8 @@
 #ifndef NC_CLI_OPTIONS_H
 #define NC_CLI_OPTIONS_H
 
+#include <limits.h>
+
 #include "base/buf.h"
 #include "nacre_host.h"
 
@@ -12,14 +14,16 @@ typedef struct {
 } nc_usage;
 
 typedef struct {
-    bool json, help;
-    const char *config;
-    char **operands; /* ends with NULL */
-    bool has_code;   /* the first operand is the value of `code_option` */
+    bool json, help, capture_content;
+    const char *config, *audit, *trace_id;
+    char owner[PATH_MAX]; /* of stored approvals: the configuration's real path, if it has one */
+    char **operands;      /* ends with NULL */
+    bool has_code;        /* the first operand is the value of `code_option` */
     struct nc_setting *settings;
     size_t setting_count;
     nacre_host *host;
     nacre_sandbox *sandbox;
+    nacre_audit_file *audit_file; /* for commands that run scripts */
 } nc_options;
 
 /* Reads the options, makes the sandbox that they describe, calls `command` and frees it all. Handles --help and

@@ -8,6 +8,7 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "cli/approver.h"
 #include "cli/cli.h"
 #include "cli/output.h"
 #include "cli/signals.h"
@@ -21,6 +22,7 @@ typedef struct {
     const nc_options *options;
     int bell; /* rung by answers and signals, for the waits that also watch standard input */
     bool wants_input;
+    int64_t deadline; /* of wall_ms, which output must meet too */
 } attached_run;
 
 static void ring(void *user) { (void)eventfd_write(((attached_run *)user)->bell, 1); }
@@ -48,6 +50,15 @@ static nacre_status wait_for_news(attached_run *run, int64_t timeout_ns, nacre_e
     return watched[0].revents ? pass_input(run, err) : NACRE_OK;
 }
 
+static void seek_approval(attached_run *run, nacre_approval *approval) {
+    int64_t began = nc_now();
+    nc_output_limit(NC_NEVER, 0);
+    nc_approver_answer(run->options, approval);
+    run->deadline = nc_add_capped(run->deadline, nc_now() - began);
+    nc_output_limit(run->deadline, 0);
+    if (nc_signal_caught()) nc_signals_tick_after(0);
+}
+
 static nacre_status drive(nacre_result **out, attached_run *run, nacre_error *err) {
     nacre_sandbox *sandbox = run->options->sandbox;
     const nacre_event *event;
@@ -61,6 +72,7 @@ static nacre_status drive(nacre_result **out, attached_run *run, nacre_error *er
             if (!nacre_host_dispatch(run->options->host, event->call))
                 nacre_call_fail(event->call, NC_LIT("the tool has no handler"));
             break;
+        case NACRE_EVENT_APPROVAL: seek_approval(run, event->approval); break;
         case NACRE_EVENT_INPUT: run->wants_input = true; break;
         case NACRE_EVENT_WAIT: status = wait_for_news(run, event->timeout_ns, err); break;
         case NACRE_EVENT_DONE: *out = event->result; break;
@@ -101,15 +113,15 @@ static int run_and_report(attached_run *run, const nacre_run_options *script, bo
     nacre_sandbox *sandbox = run->options->sandbox;
     nacre_error err;
     if (nacre_run_start(sandbox, script, &err) != NACRE_OK) return nc_complain("%s", err.message);
-    int64_t deadline = nc_add_capped(nc_now(), nc_scale_capped(nacre_sandbox_limit(sandbox, NC_LIT("wall_ms")), NC_MS));
-    nc_output_limit(deadline, 0);
+    run->deadline = nc_add_capped(nc_now(), nc_scale_capped(nacre_sandbox_limit(sandbox, NC_LIT("wall_ms")), NC_MS));
+    nc_output_limit(run->deadline, 0);
     if (nc_signal_caught()) { /* It came while the run was starting, and so was undone. */
         nacre_sandbox_cancel(sandbox);
         nc_signals_tick_after(0);
     }
     nacre_result *result = NULL;
     nacre_status outcome = drive(&result, run, &err);
-    nc_output_limit(deadline, LAST_WORDS_NS);
+    nc_output_limit(run->deadline, LAST_WORDS_NS);
     int status = NC_EXIT_OWN_ERROR;
     if (outcome != NACRE_OK) {
         nc_say("%s", err.message);
@@ -119,7 +131,8 @@ static int run_and_report(attached_run *run, const nacre_run_options *script, bo
         status = run->options->json ? report_json(result) : report_text(result, is_interactive);
     }
     nacre_result_free(result);
-    return status;
+    nacre_audit_file *audit = run->options->audit_file;
+    return audit && nacre_audit_file_status(audit, &err) != NACRE_OK ? nc_complain("%s", err.message) : status;
 }
 
 int nc_run_attached(const nc_options *options, nacre_run_options script, bool is_interactive) {
@@ -127,7 +140,8 @@ int nc_run_attached(const nc_options *options, nacre_run_options script, bool is
     if (run.bell < 0) return nc_complain("cannot start: %s", strerror(errno));
     script.size = sizeof script;
     script.output_events = !options->json;
-    script.input_events = true;
+    script.input_events = script.approval_events = true;
+    script.trace_id = nacre_cstr(options->trace_id);
     script.on_wake = ring;
     script.user = &run;
     nc_signals_watch(options->sandbox, run.bell);

@@ -1,9 +1,13 @@
-/* What a gate knows: its tools by name, each with the grants that match it. */
+/* What a gate knows: its tools by name, each with the grants and guards that match it.
+ *
+ * Every gate of a chain knows every tool. Once a gate has a second owner only its budgets change, under the family's
+ * lock, so any thread may read the rest. */
 #ifndef NC_GATE_CATALOG_H
 #define NC_GATE_CATALOG_H
 
 #include "gate/gate.h"
 #include "gate/grant.h"
+#include "gate/guard.h"
 
 typedef struct nc_grant_link {
     nc_grant *grant;
@@ -11,24 +15,42 @@ typedef struct nc_grant_link {
 } nc_grant_link;
 
 /* A name that is defined, or that a grant spells out. */
-typedef struct {
+typedef struct nc_entry {
     nc_tool tool;
     bool is_defined;
+    bool is_marked;              /* under the lock; if false, the family may still have the mark */
     nc_grant_link *first, *last; /* in the order of the grants */
+    nc_guard **guards;
+    size_t guard_count;
+    struct nc_entry *above; /* the same tool in the parent */
 } nc_entry;
 
 struct nc_gate {
+    atomic_size_t references;
+    nc_gate *parent;
+    nc_family *family; /* that of the first ancestor */
+    nc_family own_family;
+    uint32_t depth; /* how many ancestors it has */
+
     nc_arena arena;
+    nc_document policy;
     nc_entry **slots; /* a hash table, at most half full */
     size_t slot_count, entry_count;
     nc_entry **tools; /* those that are defined */
     size_t tool_count, tool_capacity;
-    bool is_sorted;
-    nc_grant *grants, *wild_grants; /* latest first; the second has those with a * */
-    int64_t grant_count;
+    bool is_sorted, is_checked;
+    bool only_guards;                /* its one grant is of everything, and was not asked for */
+    nc_grant **grants, *wild_grants; /* the second lists those with a *, latest first */
+    size_t grant_count, grant_capacity;
+    nc_guard *guards;
+    size_t guard_count;
 };
 
-/* Returns NULL unless the tool is both defined and granted. */
+/* Returns NULL unless the tool is defined, and granted here and in every ancestor. */
 nc_entry *nc_catalog_find(const nc_gate *gate, nacre_str name);
+/* Puts a gate that has no parent, with the tools that it has, beneath one that has no tools. Takes over `parent`. */
+nacre_status nc_catalog_adopt(nc_gate *gate, nc_gate *parent, nacre_error *err);
+/* guard.c */
+nacre_status nc_guards_check(const nc_gate *gate, nacre_error *err);
 
 #endif

@@ -1,9 +1,10 @@
 /* Tools as a model sees them. Past a depth or a size, a type is `unknown`. */
 #include "base/utf8.h"
 #include "gate/gate.h"
+#include "gate/number.h"
 #include "gate/schema.h"
 
-enum { DEEPEST = 12, LARGEST_TYPE = 8192, LONGEST_COMMENT = 2048 };
+enum { DEEPEST = 12, LARGEST_TYPE = 8192, LONGEST_COMMENT = 2048, STEPS_TO_TRY = 100000 };
 
 typedef struct {
     nc_buf *out;
@@ -16,14 +17,24 @@ typedef struct {
 static void add_type(writer *w, const nc_schema *schema);
 static bool has_room(const writer *w) { return w->out->len < w->end && w->out->status == NACRE_OK; }
 
-static bool is_identifier(nacre_str text, bool dotted) {
+static bool is_identifier(nacre_str text) {
     for (size_t i = 0; i < text.len; i++) {
         char c = text.ptr[i];
-        bool follows = i > 0 && text.ptr[i - 1] != '.', is_letter = (c | 32) >= 'a' && (c | 32) <= 'z';
-        if (!is_letter && c != '_' && c != '$' && !(follows && c >= '0' && c <= '9') && !(dotted && c == '.'))
-            return false;
+        bool is_letter = (c | 32) >= 'a' && (c | 32) <= 'z';
+        if (!is_letter && c != '_' && c != '$' && !(i > 0 && c >= '0' && c <= '9')) return false;
     }
     return text.len > 0;
+}
+
+static bool can_be_declared(nacre_str word) {
+    nacre_str rest =
+        NC_LIT("arguments await break case catch class const continue debugger default delete do else enum "
+               "eval export extends false finally for function if implements import in instanceof interface "
+               "let new null package private protected public return static super switch this throw true "
+               "try typeof var void while with yield");
+    for (nacre_str reserved; nc_str_split(&reserved, &rest, ' ');)
+        if (nc_str_eq(reserved, word)) return false;
+    return is_identifier(word);
 }
 
 static void add_comment(nc_buf *out, nacre_str description, const nc_json *source) {
@@ -53,31 +64,95 @@ static bool is_required(const nc_schema *schema, nacre_str key) {
     return false;
 }
 
+static void begin_member(writer *w, int depth) {
+    nc_buf_addf(w->out, "%s%*s", w->has_comments ? "\n" : "", w->has_comments ? 2 * depth : 1, "");
+}
+
+static void add_member(writer *w, nacre_str key, const nc_schema *schema, bool is_needed) {
+    const nc_json *about = schema ? nc_json_get(schema->source, "description") : NULL;
+    begin_member(w, w->depth);
+    if (w->has_comments && schema)
+        add_comment(w->out, about && about->type == NC_JSON_STRING ? about->text : NC_LIT(""), schema->source);
+    (is_identifier(key) ? nc_buf_add : nc_json_write_string)(w->out, key);
+    nc_buf_adds(w->out, is_needed ? ": " : "?: ");
+    add_type(w, schema);
+    nc_buf_addc(w->out, ';');
+}
+
 static void add_object(writer *w, const nc_schema *schema) {
     const nc_keyword *named = nc_schema_keyword(schema, NC_PROPERTIES),
-                     *rest = nc_schema_keyword(schema, NC_ADDITIONAL);
-    nc_buf_adds(w->out, named ? "{" : "Record<string, ");
-    if (!named) add_type(w, rest ? rest->parts[0] : NULL);
-    for (uint32_t i = 0; named && i < named->value->object.count && has_room(w); i++) {
-        const nc_json_member *member = &named->value->object.members[i];
-        const nc_json *about = nc_json_get(&member->value, "description");
-        nc_buf_addf(w->out, "%s%*s", w->has_comments ? "\n" : "", w->has_comments ? 2 * w->depth : 1, "");
-        if (w->has_comments)
-            add_comment(w->out, about && about->type == NC_JSON_STRING ? about->text : NC_LIT(""), &member->value);
-        (is_identifier(member->key, false) ? nc_buf_add : nc_json_write_string)(w->out, member->key);
-        nc_buf_adds(w->out, is_required(schema, member->key) ? ": " : "?: ");
-        add_type(w, named->parts[i]);
-        nc_buf_addc(w->out, ';');
-    }
-    if (!named)
+                     *needed = nc_schema_keyword(schema, NC_REQUIRED), *rest = nc_schema_keyword(schema, NC_ADDITIONAL);
+    bool has_patterns = nc_schema_keyword(schema, NC_PATTERN_PROPERTIES) != NULL;
+    if (!named && !needed) {
+        nc_buf_adds(w->out, "Record<string, ");
+        add_type(w, rest && !has_patterns ? rest->parts[0] : NULL);
         nc_buf_addc(w->out, '>');
-    else
-        nc_buf_addf(w->out, "%s%*s}", w->has_comments ? "\n" : "", w->has_comments ? 2 * w->depth - 2 : 1, "");
+        return;
+    }
+    nc_buf_addc(w->out, '{');
+    for (uint32_t i = 0; named && i < named->value->object.count && has_room(w); i++) {
+        nacre_str key = named->value->object.members[i].key;
+        add_member(w, key, named->parts[i], is_required(schema, key));
+    }
+    for (uint32_t i = 0; needed && i < needed->value->array.count && has_room(w); i++) {
+        nacre_str key = needed->value->array.items[i].text;
+        if (!named || !nc_json_find(named->value, key)) add_member(w, key, NULL, true);
+    }
+    if (has_patterns || (rest && rest->parts[0]->types) || !has_room(w)) {
+        begin_member(w, w->depth);
+        nc_buf_adds(w->out, "[key: string]: unknown;"); /* Its type would have to fit the named members too. */
+    }
+    begin_member(w, w->depth - 1);
+    nc_buf_addc(w->out, '}');
+}
+
+static int64_t count_of(const nc_schema *schema, nc_keyword_id id, int64_t if_absent) {
+    const nc_keyword *k = nc_schema_keyword(schema, id);
+    return k ? nc_number_to_count(k->value->text) : if_absent;
+}
+
+static void add_list(writer *w, const nc_schema *item) {
+    nc_buf_adds(w->out, "Array<");
+    add_type(w, item);
+    nc_buf_addc(w->out, '>');
+}
+
+static void add_array(writer *w, const nc_schema *schema) {
+    const nc_keyword *prefix = nc_schema_keyword(schema, NC_PREFIX_ITEMS), *items = nc_schema_keyword(schema, NC_ITEMS);
+    const nc_schema *rest = items ? items->parts[0] : NULL;
+    if (!prefix) {
+        add_list(w, rest);
+        return;
+    }
+    int64_t least = count_of(schema, NC_MIN_ITEMS, 0), most = count_of(schema, NC_MAX_ITEMS, INT64_MAX);
+    uint32_t shown = 0;
+    nc_buf_addc(w->out, '[');
+    for (; shown < NC_MIN(prefix->value->array.count, most) && has_room(w); shown++) {
+        nc_buf_addf(w->out, "%s%s", shown ? ", " : "", shown < least ? "" : "(");
+        add_type(w, prefix->parts[shown]);
+        nc_buf_adds(w->out, shown < least ? "" : ")?");
+    }
+    if (shown < prefix->value->array.count) rest = NULL;
+    if (shown < most && (!rest || rest->types)) {
+        nc_buf_adds(w->out, shown ? ", ..." : "...");
+        add_list(w, rest);
+    }
+    nc_buf_addc(w->out, ']');
+}
+
+/* The types that its keywords describe the inside of. */
+static uint32_t shaped_types(const nc_schema *schema) {
+    uint32_t types = 0;
+    for (uint32_t i = 0; i < schema->count; i++) {
+        nc_keyword_id id = schema->keywords[i].id;
+        if (id == NC_PREFIX_ITEMS || id == NC_ITEMS) types |= NC_TYPE_ARRAY;
+        if (id == NC_PROPERTIES || id == NC_REQUIRED) types |= NC_TYPE_OBJECT;
+    }
+    return types & schema->types;
 }
 
 static void add_plain_types(writer *w, const nc_schema *schema) {
-    const nc_keyword *items = nc_schema_keyword(schema, NC_ITEMS);
-    uint32_t types = schema->types == NC_TYPE_ANY ? NC_TYPE_OBJECT : schema->types;
+    uint32_t types = schema->types == NC_TYPE_ANY ? shaped_types(schema) : schema->types;
     if (!types) nc_buf_adds(w->out, "never");
     for (size_t i = NC_COUNT(nc_type_names); i-- > 0;) {
         uint32_t type = types & 1U << i;
@@ -85,9 +160,7 @@ static void add_plain_types(writer *w, const nc_schema *schema) {
         if (type == NC_TYPE_OBJECT) {
             add_object(w, schema);
         } else if (type == NC_TYPE_ARRAY) {
-            nc_buf_adds(w->out, "Array<");
-            add_type(w, items && !nc_schema_keyword(schema, NC_PREFIX_ITEMS) ? items->parts[0] : NULL);
-            nc_buf_addc(w->out, '>');
+            add_array(w, schema);
         } else {
             nc_buf_adds(w->out, type == NC_TYPE_INTEGER ? "number" : nc_type_names[i]);
             if (type == NC_TYPE_STRING && schema->is_bytes) nc_buf_adds(w->out, " | Uint8Array");
@@ -113,20 +186,23 @@ static void add_combination(writer *w, const nc_keyword *k) {
 static void add_type(writer *w, const nc_schema *schema) {
     bool is_known = schema && w->depth < DEEPEST && has_room(w);
     for (int i = 0; is_known && i < w->depth; i++) is_known = w->open[i] != schema;
-    bool has_members = is_known && nc_schema_keyword(schema, NC_PROPERTIES);
-    const nc_keyword *first =
-        is_known && !has_members && schema->count && schema->keywords->id <= NC_ONE_OF ? schema->keywords : NULL;
-    if (!is_known || (!first && !has_members && schema->types == NC_TYPE_ANY)) {
+    uint32_t combinations = 0;
+    while (is_known && combinations < schema->count && schema->keywords[combinations].id <= NC_ONE_OF) combinations++;
+    bool has_plain = is_known && (shaped_types(schema) || (!combinations && schema->types != NC_TYPE_ANY));
+    uint32_t parts = combinations + has_plain;
+    if (parts == 0) {
         nc_buf_adds(w->out, "unknown");
         return;
     }
     w->open[w->depth++] = schema;
-    bool is_intersection = first && first->id == NC_ALL_OF && first->value->array.count > 1;
+    bool is_intersection =
+        parts > 1 || (combinations && schema->keywords->id == NC_ALL_OF && schema->keywords->value->array.count > 1);
     if (is_intersection) nc_buf_addc(w->out, '(');
-    if (first)
-        add_combination(w, first);
-    else
-        add_plain_types(w, schema);
+    if (has_plain) add_plain_types(w, schema);
+    for (uint32_t i = 0; i < combinations; i++) {
+        if (i || has_plain) nc_buf_adds(w->out, ") & (");
+        add_combination(w, &schema->keywords[i]);
+    }
     if (is_intersection) nc_buf_addc(w->out, ')');
     w->depth--;
 }
@@ -135,18 +211,39 @@ void nc_schema_write_type(nc_buf *out, const nc_schema *schema) {
     add_type(&(writer){out, out->len + LONGEST_COMMENT}, schema);
 }
 
+static bool needs_arguments(const nc_schema *schema) {
+    nc_arena arena = nc_arena_make(NULL);
+    nc_meter meter = nc_allowance(STEPS_TO_TRY);
+    bool passes = nc_schema_check(schema, &(nc_json){NC_JSON_OBJECT}, NULL, &(nc_work){&arena, &meter});
+    nc_arena_dispose(&arena);
+    return !passes;
+}
+
+/* Returns the length of the leading segments, with their dots, that can be namespaces. Scripts can reach the rest as
+ * one property. */
+static size_t namespace_length(nacre_str name) {
+    size_t len = 0;
+    for (nacre_str rest = name, segment; nc_str_split(&segment, &rest, '.') && rest.ptr && can_be_declared(segment);)
+        len += segment.len + 1;
+    return len;
+}
+
+/* Namespaces merge, so any number of these make one valid file. */
 void nc_tool_write_declaration(nc_buf *out, const nc_tool *tool) {
+    size_t outer = namespace_length(tool->name);
+    nacre_str key = nc_str_from(tool->name, outer);
+    bool is_plain = can_be_declared(key);
+    nc_buf_addf(out, "declare namespace tools%s%.*s {\n", outer ? "." : "", outer ? (int)outer - 1 : 0, tool->name.ptr);
     add_comment(out, tool->description, NULL);
     if (tool->description.len && out->status == NACRE_OK) out->ptr[out->len - 1] = '\n';
-    bool is_plain = is_identifier(tool->name, true);
-    nc_buf_adds(out, is_plain ? "declare function " : "declare function tools[");
-    (is_plain ? nc_buf_add : nc_json_write_string)(out, tool->name);
-    nc_buf_adds(out, is_plain ? "(args" : "](args");
-    nc_buf_adds(out, !tool->input ? "?: object" : nc_schema_keyword(tool->input, NC_REQUIRED) ? ": " : "?: ");
+    nc_buf_addf(out, "function %s(args", is_plain ? key.ptr : "call");
+    nc_buf_adds(out, !tool->input ? "?: object" : needs_arguments(tool->input) ? ": " : "?: ");
     if (tool->input) add_type(&(writer){out, out->len + LARGEST_TYPE, .has_comments = true}, tool->input);
     nc_buf_adds(out, "): Promise<");
     add_type(&(writer){out, out->len + LARGEST_TYPE, .has_comments = true}, tool->output);
-    nc_buf_adds(out, ">;");
+    nc_buf_adds(out, is_plain ? ">;" : ">;\nexport { call as ");
+    if (!is_plain) (is_identifier(key) ? nc_buf_add : nc_json_write_string)(out, key);
+    nc_buf_adds(out, is_plain ? "\n}" : " };\n}");
 }
 
 void nc_tool_write_json(nc_buf *out, const nc_tool *tool) {

@@ -3,21 +3,9 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
-#include "gate/names.h"
 #include "gate/value.h"
 
 enum { MOST_CALLS_PER_PERIOD = 1000000 };
-
-static nacre_status load_pattern(nc_grant *grant, const nc_loader *loader, const nc_json *tool) {
-    if (tool->type == NC_JSON_ARRAY)
-        return nc_loader_fail(loader, tool, "expected one pattern, not a list; write a grant for each");
-    nacre_status status = nc_document_expect(loader->document, tool, NC_JSON_STRING, loader->err);
-    if (status != NACRE_OK) return status;
-    nacre_error problem;
-    if (nc_pattern_check(tool->text, &problem) != NACRE_OK) return nc_loader_fail(loader, tool, "%s", problem.message);
-    grant->pattern = tool->text;
-    return NACRE_OK;
-}
 
 static nacre_status load_total(nc_total *total, const nc_loader *loader, const nc_json_member *member) {
     total->cap = &member->value;
@@ -87,9 +75,10 @@ nacre_status nc_grant_load(nc_grant *out, const nc_loader *loader, const nc_json
                   *totals = nc_json_get(definition, "max_total"), *rate = nc_json_get(definition, "rate");
     if (!tool) return nc_loader_fail(loader, definition, "a grant needs a \"tool\"; \"**\" matches all");
     *out = nc_grant_make(NC_LIT(""));
-    status = load_pattern(out, loader, tool);
+    out->source = definition;
+    status = nc_pattern_load(&out->pattern, loader, tool);
     if (status == NACRE_OK) status = nc_where_load(&out->where, loader, nc_json_get(definition, "where"));
-    if (status == NACRE_OK && calls) status = nc_document_count(&out->max_calls, loader->document, calls, loader->err);
+    if (status == NACRE_OK && calls) status = nc_count_load(&out->max_calls, loader, calls);
     if (status == NACRE_OK && totals) status = load_totals(out, loader, totals);
     if (status == NACRE_OK && rate) status = load_rate(&out->rate, loader, rate);
     return status;
@@ -126,11 +115,13 @@ static nc_tool_code judge_rate(const nc_rate *rate, int64_t now, nc_buf *why) {
     return NC_TOOL_RATE;
 }
 
-nc_tool_code nc_grant_judge(const nc_grant *grant, const nc_json *args, int64_t now, nc_buf *why, nc_work *work) {
-    if (nc_where_test(&grant->where, args, work) != NC_YES) {
-        if (why) nc_where_explain(why, &grant->where, args, work);
-        return NC_TOOL_DENIED;
-    }
+bool nc_grant_matches(const nc_grant *grant, const nc_json *args, nc_buf *why, nc_work *work) {
+    if (nc_where_test(&grant->where, args, work) == NC_YES) return true;
+    if (why) nc_where_explain(why, &grant->where, args, work);
+    return false;
+}
+
+nc_tool_code nc_grant_afford(const nc_grant *grant, const nc_json *args, int64_t now, nc_buf *why, nc_work *work) {
     if (grant->calls >= grant->max_calls) {
         if (why) nc_buf_addf(why, "max_calls is %" PRId64 ", and no call is left", grant->max_calls);
         return NC_TOOL_BUDGET;
@@ -150,7 +141,7 @@ bool nc_grant_prepare(nc_grant *grant) {
 
 void nc_grant_charge(nc_grant *grant, const nc_json *args, int64_t now) {
     nc_work unmetered = {0};
-    grant->calls++;
+    grant->calls += grant->calls < NACRE_UNLIMITED - 1;
     for (nc_total *total = grant->totals; total && total < grant->totals + grant->total_count; total++)
         nc_balance_take(&total->left, nc_path_find(&total->path, args, &unmetered)->text);
     nc_rate *rate = &grant->rate;

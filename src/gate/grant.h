@@ -22,13 +22,14 @@ typedef struct {
 
 typedef struct nc_grant {
     nacre_str pattern;
-    int64_t index;
+    const nc_json *source; /* NULL if it is only a pattern */
+    uint32_t index;
     nc_where where;
     int64_t max_calls, calls;
     nc_total *totals;
     size_t total_count;
     nc_rate rate;
-    struct nc_grant *next, *next_wild; /* the gate's lists */
+    struct nc_grant *next_wild;
 } nc_grant;
 
 static inline nc_grant nc_grant_make(nacre_str pattern) {
@@ -37,8 +38,15 @@ static inline nc_grant nc_grant_make(nacre_str pattern) {
 nacre_status nc_grant_load(nc_grant *out, const nc_loader *loader, const nc_json *definition);
 void nc_grant_dispose(nc_grant *grant);
 
-/* Gives NC_TOOL_OK, _DENIED, _BUDGET or _RATE. Appends the reason for a refusal to `why`, unless that is NULL. */
-nc_tool_code nc_grant_judge(const nc_grant *grant, const nc_json *args, int64_t now, nc_buf *why, nc_work *work);
+static inline bool nc_grant_has_budget(const nc_grant *grant) {
+    return grant->max_calls != NACRE_UNLIMITED || grant->total_count || grant->rate.text.len;
+}
+
+/* Whether its `where` holds. This and the next append the reason for a refusal to `why`, unless that is NULL. */
+bool nc_grant_matches(const nc_grant *grant, const nc_json *args, nc_buf *why, nc_work *work);
+
+/* The rest need the family's lock. This gives NC_TOOL_OK, _DENIED, _BUDGET or _RATE. */
+nc_tool_code nc_grant_afford(const nc_grant *grant, const nc_json *args, int64_t now, nc_buf *why, nc_work *work);
 /* Makes the room that a charge needs. */
 bool nc_grant_prepare(nc_grant *grant);
 /* For a prepared grant that has just allowed these arguments. */

@@ -90,6 +90,14 @@ bool nc_schema_is_well_formed(const nc_json *value, nc_work *work);
 bool nc_schema_check(const nc_schema *schema, const nc_json *value, nc_buf *why, nc_work *work);
 /* Returns true if it added something. A default that breaks its own schema is left out. */
 bool nc_schema_fill_defaults(const nc_schema *schema, nc_json *value, nc_work *work);
+/* False only if no valid value has anything at that path. The work needs no arena. */
+bool nc_schema_admits(const nc_schema *schema, const nacre_str *steps, size_t count, nc_work *work);
+/* Returns what `properties` gives for the key, or NULL. */
+const nc_schema *nc_schema_property(const nc_schema *schema, nacre_str key, nc_work *work);
+/* True if neither `properties` nor `patternProperties` speaks of the key. */
+bool nc_schema_is_additional(const nc_schema *schema, nacre_str key, nc_work *work);
+/* True if the property is a boolean, or one of a list of values. */
+bool nc_schema_lists_choices(const nc_schema *schema, nacre_str key, nc_work *work);
 /* Appends a TypeScript type of bounded size. */
 void nc_schema_write_type(nc_buf *out, const nc_schema *schema);
 

@@ -160,12 +160,8 @@ static bool check_required(const frame *f, const nc_json *names) {
 
 static bool check_additional(const frame *f, const nc_keyword *k, uint32_t index) {
     nacre_str key = f->value->object.members[index].key;
-    const nc_keyword *named = nc_schema_keyword(f->schema, NC_PROPERTIES),
-                     *patterned = nc_schema_keyword(f->schema, NC_PATTERN_PROPERTIES);
-    if (named && nc_value_find(named->value, key, f->work)) return true;
-    for (uint32_t i = 0; patterned && i < patterned->value->object.count; i++)
-        if (nc_regex_search(patterned->patterns[i], key, f->work)) return true;
-    if (child(f, k->parts[0], index, f->why)) return true;
+    if (!nc_schema_is_additional(f->schema, key, f->work) || child(f, k->parts[0], index, f->why)) return true;
+    const nc_keyword *named = nc_schema_keyword(f->schema, NC_PROPERTIES);
     for (uint32_t i = 0; f->why && named && !k->parts[0]->types && i < NC_MIN(named->value->object.count, 40); i++) {
         nc_buf_adds(f->why, i ? ", " : "; the known names are ");
         nc_text_show(f->why, named->value->object.members[i].key);

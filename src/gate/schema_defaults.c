@@ -1,3 +1,4 @@
+#include "gate/regex.h"
 #include "gate/schema.h"
 
 enum { DEEPEST = 600, LONGEST_CHAIN = 16 };
@@ -67,22 +68,56 @@ static bool fill_members(const nc_keyword *k, nc_json *object, const trail *acti
     return filled;
 }
 
-static bool fill_keyword(const nc_schema *schema, const nc_keyword *k, nc_json *value, const trail *active, int depth,
+static bool fill_items(const nc_schema *schema, const nc_keyword *k, nc_json *list, const trail *active, int depth,
+                       nc_work *work) {
+    bool filled = false, is_rest = k->id == NC_ITEMS;
+    const nc_keyword *prefix = nc_schema_keyword(schema, NC_PREFIX_ITEMS);
+    uint32_t fixed = prefix ? NC_MIN(prefix->value->array.count, list->array.count) : 0;
+    for (uint32_t i = is_rest ? fixed : 0; i < (is_rest ? list->array.count : fixed) && !work->halt; i++)
+        filled |= fill(k->parts[is_rest ? 0 : i], &list->array.items[i], active, depth, work);
+    return filled;
+}
+
+/* For patternProperties and additionalProperties, which can only fill in what lies inside the members given. */
+static bool fill_unnamed(const nc_schema *schema, const nc_keyword *k, nc_json *object, const trail *active, int depth,
                          nc_work *work) {
-    bool filled = false, is_list = value->type == NC_JSON_ARRAY;
-    if (k->id == NC_REF) return fill(k->parts[0], value, active, depth, work);
-    if (k->id == NC_PROPERTIES) return !is_list && fill_members(k, value, active, depth, work);
-    for (uint32_t i = 0; k->id >= NC_ALL_OF && k->id <= NC_ONE_OF && i < k->value->array.count; i++) {
+    bool filled = false;
+    for (uint32_t i = 0; i < object->object.count && nc_work_spend(work, 1); i++) {
+        nc_json_member *member = &object->object.members[i];
+        for (uint32_t p = 0; member->value.type >= NC_JSON_ARRAY && p < (k->patterns ? k->value->object.count : 1); p++)
+            if (k->patterns ? nc_regex_search(k->patterns[p], member->key, work)
+                            : nc_schema_is_additional(schema, member->key, work))
+                filled |= fill(k->parts[p], &member->value, active, depth, work);
+    }
+    return filled;
+}
+
+static bool fill_branches(const nc_keyword *k, nc_json *value, const trail *active, int depth, nc_work *work) {
+    bool filled = false;
+    for (uint32_t i = 0; i < k->value->array.count; i++) {
         if (k->id == NC_ALL_OF)
             filled |= fill(k->parts[i], value, active, depth, work);
         else if (nc_schema_check(k->parts[i], value, NULL, work))
             return fill(k->parts[i], value, active, depth, work);
     }
-    if (k->id != NC_ITEMS || !is_list) return filled;
-    const nc_keyword *prefix = nc_schema_keyword(schema, NC_PREFIX_ITEMS);
-    for (uint32_t i = prefix ? prefix->value->array.count : 0; i < value->array.count && !work->halt; i++)
-        filled |= fill(k->parts[0], &value->array.items[i], active, depth, work);
     return filled;
+}
+
+static bool fill_keyword(const nc_schema *schema, const nc_keyword *k, nc_json *value, const trail *active, int depth,
+                         nc_work *work) {
+    bool is_list = value->type == NC_JSON_ARRAY;
+    switch (k->id) {
+    case NC_REF: return fill(k->parts[0], value, active, depth, work);
+    case NC_ALL_OF:
+    case NC_ANY_OF:
+    case NC_ONE_OF: return fill_branches(k, value, active, depth, work);
+    case NC_PREFIX_ITEMS:
+    case NC_ITEMS: return is_list && fill_items(schema, k, value, active, depth, work);
+    case NC_PROPERTIES: return !is_list && fill_members(k, value, active, depth, work);
+    case NC_PATTERN_PROPERTIES:
+    case NC_ADDITIONAL: return !is_list && fill_unnamed(schema, k, value, active, depth, work);
+    default: return false;
+    }
 }
 
 static bool fill(const nc_schema *schema, nc_json *value, const trail *active, int depth, nc_work *work) {

@@ -1,5 +1,6 @@
 #include "gate/value.h"
 
+#include "base/base64.h"
 #include "base/sort.h"
 #include "base/utf8.h"
 #include "gate/number.h"
@@ -136,7 +137,19 @@ bool nc_value_find_repeat(uint32_t pair[2], const nc_json *list, nc_work *work) 
     return found;
 }
 
+static bool has_bad_bytes(const nc_json *value, nc_work *work) {
+    const nc_json *bytes = nc_value_size(value) == 1 ? nc_json_get(value, "$bytes") : NULL;
+    return bytes && !(bytes->type == NC_JSON_STRING && nc_work_spend(work, bytes->text.len / 4) &&
+                      nc_base64_is_canonical(bytes->text));
+}
+
 bool nc_value_normalize(nc_json *value, const nc_place *place, nc_buf *why, nc_work *work) {
+    if (has_bad_bytes(value, work)) {
+        if (!why) return false;
+        nc_place_show(why, place);
+        nc_buf_adds(why, " must have standard base64, with its padding, as its \"$bytes\"");
+        return false;
+    }
     if (value->type == NC_JSON_NUMBER && !nc_number_normalize(&value->text, work)) {
         if (!why) return false;
         nc_place_show(why, place);

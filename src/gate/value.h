@@ -38,7 +38,7 @@ bool nc_pointer_unescape(char *step, size_t *len);
 bool nc_value_equal(const nc_json *a, const nc_json *b, nc_work *work);
 /* Looks for two equal items, in n log n comparisons. */
 bool nc_value_find_repeat(uint32_t pair[2], const nc_json *list, nc_work *work);
-/* Applies nc_number_normalize() throughout. If a number is refused, says so in `why`, which may be NULL. */
+/* Applies nc_number_normalize() throughout, and checks the base64 of bytes. Explains a refusal in `why`, if given. */
 bool nc_value_normalize(nc_json *value, const nc_place *place, nc_buf *why, nc_work *work);
 
 /* These append a bounded amount, however large the value. */

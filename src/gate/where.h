@@ -15,6 +15,10 @@ typedef struct {
 
 #define nc_loader_fail(loader, at, ...) nc_document_fail((loader)->document, at, (loader)->err, __VA_ARGS__)
 
+/* Reads a whole number from 0 to INT64_MAX, however it is written. */
+nacre_status nc_count_load(int64_t *out, const nc_loader *loader, const nc_json *value);
+nacre_status nc_pattern_load(nacre_str *out, const nc_loader *loader, const nc_json *value);
+
 /* Names an argument, or something inside one. */
 typedef struct {
     nacre_str text, *steps;

@@ -1,4 +1,6 @@
 /* Reads a `where`. A test that could never be decided is an error here, not a surprise later. */
+#include "gate/names.h"
+#include "gate/number.h"
 #include "gate/value.h"
 #include "gate/where.h"
 
@@ -9,6 +11,28 @@ _Static_assert(NC_COUNT(test_names) == NC_TEST_EACH + 1, "a name for each test")
 
 static nacre_status expect(const nc_loader *loader, const nc_json *value, nc_json_type type) {
     return nc_document_expect(loader->document, value, type, loader->err);
+}
+
+nacre_status nc_count_load(int64_t *out, const nc_loader *loader, const nc_json *value) {
+    nacre_status status = expect(loader, value, NC_JSON_NUMBER);
+    if (status != NACRE_OK) return status;
+    nc_number number = nc_number_read(value->text);
+    if (number.negative || number.exponent < 0 || nc_number_cmp(value->text, NC_LIT("9223372036854775807")) > 0)
+        return nc_loader_fail(loader, value, "expected a whole number, zero or more");
+    *out = nc_number_to_count(value->text);
+    return NACRE_OK;
+}
+
+nacre_status nc_pattern_load(nacre_str *out, const nc_loader *loader, const nc_json *value) {
+    if (value->type == NC_JSON_ARRAY)
+        return nc_loader_fail(loader, value, "expected one pattern, not a list; write a rule for each");
+    nacre_status status = expect(loader, value, NC_JSON_STRING);
+    if (status != NACRE_OK) return status;
+    nacre_error problem;
+    if (nc_pattern_check(value->text, &problem) != NACRE_OK)
+        return nc_loader_fail(loader, value, "%s", problem.message);
+    *out = value->text;
+    return NACRE_OK;
 }
 
 nacre_status nc_path_load(nc_path *out, const nc_loader *loader, const nc_json_member *member) {

@@ -13,6 +13,14 @@ typedef struct {
     nc_halt halt;
 } nc_work;
 
+static inline bool nc_never_refill(nc_meter *meter) {
+    (void)meter;
+    return false;
+}
+
+/* A meter that stops for good after so many steps. */
+static inline nc_meter nc_allowance(int64_t steps) { return (nc_meter){steps, nc_never_refill}; }
+
 /* Always returns false. */
 static inline bool nc_work_halt(nc_work *work, nc_halt why) {
     if (work->halt == NC_GOING) work->halt = why;
@@ -25,6 +33,11 @@ static inline bool nc_work_spend(nc_work *work, size_t steps) {
 
 static inline bool nc_work_spend_bytes(nc_work *work, size_t bytes) {
     return nc_work_spend(work, 1 + bytes / NC_BYTES_PER_STEP);
+}
+
+/* Halts if writing to a buffer with no ceiling has failed. */
+static inline void nc_work_check(nc_work *work, const nc_buf *buf) {
+    if (buf->status != NACRE_OK) nc_work_halt(work, buf->status == NACRE_ELIMIT ? NC_HALT_METER : NC_HALT_MEMORY);
 }
 
 /* Returns memory that lasts as long as the arena and is not zeroed, or halts. */

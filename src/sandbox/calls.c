@@ -25,15 +25,20 @@ void nc_calls_start(nacre_sandbox *sandbox, const nacre_run_options *options) {
 }
 
 static nacre_str keep_name(nc_calls *calls, nacre_str name) {
-    name = nc_utf8_prefix(name, NC_TOOL_NAME_MAX);
     if (calls->record_count && nc_str_eq(calls->records[calls->record_count - 1].tool, name))
         return calls->records[calls->record_count - 1].tool;
     return nc_arena_copy(&calls->names, nc_utf8_valid(name) && !nc_str_has(name, 0) ? name : NC_LIT(NC_REPLACEMENT));
 }
 
 /* A call counts as denied until a handler has it. */
-static bool add_record(nc_calls *calls, nc_heap *heap, nacre_str name) {
-    name = keep_name(calls, name);
+static bool add_record(nacre_sandbox *sandbox, nacre_str name) {
+    nc_calls *calls = &sandbox->calls;
+    nc_heap *heap = &sandbox->kernel.heap;
+    nc_buf clean = nc_buf_make(NULL, SIZE_MAX);
+    name = nc_utf8_prefix(name, NC_TOOL_NAME_MAX);
+    if (sandbox->secrets) nc_secrets_scrub(&clean, sandbox->secrets, name);
+    name = keep_name(calls, sandbox->secrets ? nc_buf_str(&clean) : name);
+    nc_buf_dispose(&clean);
     if (!name.ptr || !nc_reserve(heap, (void *)&calls->records, &calls->record_capacity, calls->record_count + 1,
                                  sizeof *calls->records))
         return false;
@@ -44,27 +49,27 @@ static bool add_record(nc_calls *calls, nc_heap *heap, nacre_str name) {
 static size_t size_of(const nacre_call *call) { return sizeof *call + call->tool.len + call->args.len; }
 
 /* The call may outlive the heap, so it is allocated outside it and only charged to it. */
-static bool enqueue(nacre_sandbox *sandbox, nc_decision *decision, int32_t pid, uint32_t tag) {
+static bool enqueue(nacre_sandbox *sandbox, nc_decision *decision, const nc_ticket *ticket) {
     nc_calls *calls = &sandbox->calls;
     const nc_tool *tool = decision->tool;
-    nacre_call *call = nc_alloc(NULL, sizeof *call + tool->name.len + 1);
+    size_t grants_size = decision->level_count * sizeof *decision->grants;
+    nacre_call *call = nc_alloc(NULL, sizeof *call + grants_size + tool->name.len + 1);
     if (!call) return false;
-    call->tool = (nacre_str){memcpy(call + 1, tool->name.ptr, tool->name.len), tool->name.len};
+    call->grants = memcpy(call + 1, decision->grants, grants_size);
+    call->tool = (nacre_str){memcpy((char *)(call + 1) + grants_size, tool->name.ptr, tool->name.len), tool->name.len};
     call->args = nc_buf_str(&decision->text);
     nc_buf_disown(&decision->text);
     if (!nc_heap_charge(&sandbox->kernel.heap, size_of(call))) {
         nc_call_free(call);
         return false;
     }
-    call->mailbox = calls->mailbox;
-    atomic_fetch_add(&calls->mailbox->references, 1);
-    call->id = ++calls->last_id;
+    call->mailbox = nc_mailbox_share(calls->mailbox);
+    call->secrets = nc_secrets_share(sandbox->secrets);
+    call->gate = sandbox->gate;
+    call->ticket = *ticket;
     call->handler = tool->handler;
     call->user = tool->user;
     call->largest_result = sandbox->kernel.limits[NC_LIMIT_TOOL_RESULT_BYTES];
-    call->pid = pid;
-    call->tag = tag;
-    call->record = calls->record_count - 1;
     call->previous = calls->last;
     *(calls->last ? &calls->last->next : &calls->first) = call;
     calls->last = call;
@@ -72,22 +77,49 @@ static bool enqueue(nacre_sandbox *sandbox, nc_decision *decision, int32_t pid, 
     return true;
 }
 
+/* A refusal may quote the policy, or an approver. */
+void nc_calls_refuse(nacre_sandbox *sandbox, const nc_ticket *ticket, nc_tool_code code, nacre_str why) {
+    nc_buf clean = nc_buf_make(NULL, SIZE_MAX);
+    nc_secrets_scrub(&clean, sandbox->secrets, why);
+    nc_reply_deliver(&sandbox->kernel, ticket->pid, ticket->tag, nc_reply_new(code, nc_buf_str(&clean)));
+    nc_buf_dispose(&clean);
+}
+
+nacre_status nc_calls_hear(nc_decision *out, nacre_sandbox *sandbox, const nc_ticket *ticket, nc_request request) {
+    request.now = nc_now();
+    request.charge = true;
+    request.heap = &sandbox->kernel.heap;
+    request.meter = &sandbox->kernel.run.budget.meter;
+    nacre_status status = nc_gate_decide(out, sandbox->gate, &request);
+    if (status != NACRE_OK || out->asks) return status;
+    bool is_recorded = nc_audit_decision(sandbox, ticket, &request, out);
+    if (out->code != NC_TOOL_OK)
+        nc_calls_refuse(sandbox, ticket, out->code, nc_buf_str(&out->text));
+    else if (!is_recorded)
+        nc_calls_refuse(sandbox, ticket, NC_TOOL_DENIED,
+                        NC_LIT("no tool can be called, because the audit log cannot be written"));
+    else if (!enqueue(sandbox, out, ticket))
+        return NACRE_ENOMEM;
+    return NACRE_OK;
+}
+
 int64_t nc_calls_request(nc_kernel *kernel, int32_t pid, uint32_t tag, nacre_str name, nacre_str args) {
     nacre_sandbox *sandbox = nc_sandbox_of(kernel);
-    nc_meter *meter = &kernel->run.budget.meter;
+    nc_calls *calls = &sandbox->calls;
     /* Refused calls count too, and passing the limit ends the run: a script that retries on errors would not stop. */
-    if ((int64_t)sandbox->calls.record_count >= kernel->limits[NC_LIMIT_TOOL_CALLS])
+    if ((int64_t)calls->record_count >= kernel->limits[NC_LIMIT_TOOL_CALLS])
         nc_run_pass_limit(kernel, NC_LIMIT_TOOL_CALLS);
-    if (!nc_meter_spend(meter, STEPS_PER_CALL)) return -NC_ECANCELED;
-    if (!add_record(&sandbox->calls, &kernel->heap, name)) return -NC_ENOMEM;
-    nc_request request = {name, args, nc_now(), .charge = true, .heap = &kernel->heap, .meter = meter};
+    if (!nc_meter_spend(&kernel->run.budget.meter, STEPS_PER_CALL)) return -NC_ECANCELED;
+    if (!add_record(sandbox, name)) return -NC_ENOMEM;
+    nc_ticket ticket = {++calls->last_id, pid, tag, calls->record_count - 1};
+    nc_request request = {name, args};
     nc_decision decision;
-    nacre_status status = nc_gate_decide(&decision, sandbox->gate, &request);
-    if (status == NACRE_OK && decision.code != NC_TOOL_OK)
-        nc_reply_deliver(kernel, pid, tag, nc_reply_new(decision.code, nc_buf_str(&decision.text)));
-    else if (status == NACRE_OK && !enqueue(sandbox, &decision, pid, tag))
-        status = NACRE_ENOMEM;
-    nc_buf_dispose(&decision.text);
+    nacre_status status = nc_calls_hear(&decision, sandbox, &ticket, request);
+    if (status == NACRE_OK && decision.asks) {
+        nc_audit_decision(sandbox, &ticket, &request, &decision);
+        status = nc_approvals_hold(sandbox, &ticket, &decision);
+    }
+    nc_decision_dispose(&decision);
     if (status == NACRE_OK) return 0;
     return kernel->run.stopping ? -NC_ECANCELED : -NC_ENOMEM;
 }
@@ -96,7 +128,8 @@ nacre_call *nc_calls_hand_out(nacre_sandbox *sandbox) {
     nc_calls *calls = &sandbox->calls;
     nacre_call *call = calls->queued;
     calls->queued = call->next;
-    calls->records[call->record].outcome = NACRE_OUTCOME_UNKNOWN;
+    calls->records[call->ticket.record].outcome = NACRE_OUTCOME_UNKNOWN;
+    call->handed_out_at = sandbox->kernel.run.budget.now;
     call->deadline =
         nc_add_capped(sandbox->kernel.run.budget.now, nc_scale_capped(sandbox->kernel.limits[NC_LIMIT_TOOL_MS], NC_MS));
     return call;
@@ -121,6 +154,7 @@ static bool abandon_first(nacre_sandbox *sandbox) {
     pthread_mutex_lock(&mailbox->lock);
     bool abandoned = !call->is_answered;
     if (abandoned) {
+        nc_audit_call(sandbox, call, NACRE_OUTCOME_UNKNOWN); /* Now, since its handler may free it at any time after. */
         unlink_call(sandbox, call);
         atomic_store(&call->cancelled, true);
     }
@@ -137,9 +171,10 @@ static void deliver_answers(nacre_sandbox *sandbox) {
     for (nacre_call *next; call; call = next) {
         next = call->next_answered;
         bool ok = call->reply && call->reply->head.code == NC_TOOL_OK;
-        sandbox->calls.records[call->record].outcome = ok ? NACRE_OUTCOME_OK : NACRE_OUTCOME_FAILED;
+        sandbox->calls.records[call->ticket.record].outcome = ok ? NACRE_OUTCOME_OK : NACRE_OUTCOME_FAILED;
+        nc_audit_call(sandbox, call, sandbox->calls.records[call->ticket.record].outcome);
         unlink_call(sandbox, call);
-        nc_reply_deliver(&sandbox->kernel, call->pid, call->tag, call->reply);
+        nc_reply_deliver(&sandbox->kernel, call->ticket.pid, call->ticket.tag, call->reply);
         call->reply = NULL;
         nc_call_free(call);
     }
@@ -147,8 +182,8 @@ static void deliver_answers(nacre_sandbox *sandbox) {
 
 static void time_out_first(nacre_sandbox *sandbox) {
     nacre_call *call = sandbox->calls.first;
-    int32_t pid = call->pid;
-    uint32_t tag = call->tag;
+    int32_t pid = call->ticket.pid;
+    uint32_t tag = call->ticket.tag;
     nacre_error problem;
     nc_error_set(&problem, "%s did not answer within %" PRId64 " ms (limit tool_ms); it may still have had its effect",
                  call->tool.ptr, sandbox->kernel.limits[NC_LIMIT_TOOL_MS]);
@@ -169,6 +204,7 @@ void nc_calls_finish(nacre_sandbox *sandbox) {
         if (!abandon_first(sandbox)) deliver_answers(sandbox);
     for (nacre_call *call = calls->queued, *next; call; call = next) {
         next = call->next;
+        nc_audit_call(sandbox, call, NACRE_OUTCOME_DENIED);
         unlink_call(sandbox, call);
         nc_call_free(call);
     }

@@ -10,6 +10,8 @@
 
 #include "base/arena.h"
 #include "engine/bell.h"
+#include "gate/gate.h"
+#include "gate/secrets.h"
 #include "kernel/kernel.h"
 
 typedef struct {
@@ -21,27 +23,38 @@ typedef struct {
     void *user;
 } nc_mailbox;
 
+/* Which call this is, and where its reply goes. */
+typedef struct {
+    uint64_t id;
+    int32_t pid;
+    uint32_t tag;
+    size_t record;
+} nc_ticket;
+
 struct nacre_call {
     /* Fixed once it is handed out. */
     nc_mailbox *mailbox;
-    uint64_t id;
+    nc_ticket ticket;
     nacre_str tool, args;
     nacre_tool_fn handler;
     void *user;
     int64_t largest_result;
+    nc_secrets *secrets;
+    nc_gate *gate;          /* to be used only under the mailbox's lock, and not once the call is cancelled */
+    const uint32_t *grants; /* those that were charged */
 
     /* Under the mailbox's lock. */
     atomic_bool cancelled;
     bool is_answered;
     nc_reply *reply; /* NULL if there was no memory for it */
     nacre_call *next_answered;
+    nc_tool_code refusal; /* of the last recheck */
+    int64_t refusing_guard;
+    uint32_t rechecks;
 
     /* For the run's thread alone. */
     nacre_call *previous, *next;
-    int32_t pid;
-    uint32_t tag;
-    size_t record;
-    int64_t deadline;
+    int64_t handed_out_at, deadline;
 };
 
 typedef struct {
@@ -60,6 +73,10 @@ void nc_calls_dispose(nc_calls *calls);
 void nc_calls_start(nacre_sandbox *sandbox, const nacre_run_options *options);
 /* The kernel's hook: puts a guest's request through the gate. */
 int64_t nc_calls_request(nc_kernel *kernel, int32_t pid, uint32_t tag, nacre_str name, nacre_str args);
+/* Has the gate decide. Unless `out->asks`, the call is then queued or refused. The caller disposes of `out`. `request`
+ * needs only its tool, its arguments and what it says of approval. */
+nacre_status nc_calls_hear(nc_decision *out, nacre_sandbox *sandbox, const nc_ticket *ticket, nc_request request);
+void nc_calls_refuse(nacre_sandbox *sandbox, const nc_ticket *ticket, nc_tool_code code, nacre_str why);
 nacre_call *nc_calls_hand_out(nacre_sandbox *sandbox);
 /* Delivers the answers that have come, and fails the calls whose time is up. */
 void nc_calls_collect(nacre_sandbox *sandbox, bool bell_rang);
@@ -71,6 +88,9 @@ void nc_calls_forget(nacre_sandbox *sandbox);
 
 /* call.c */
 void nc_call_free(nacre_call *call);
+/* Under its lock: tells the run that something was answered. */
+void nc_mailbox_wake(nc_mailbox *mailbox);
+nc_mailbox *nc_mailbox_share(nc_mailbox *mailbox);
 void nc_mailbox_release(nc_mailbox *mailbox);
 
 #endif

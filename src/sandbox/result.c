@@ -2,6 +2,18 @@
 
 #include "sandbox/sandbox.h"
 
+enum { EXIT_SUSPENDED = 75 };
+
+/* Returns false if there is no memory. */
+static bool scrub(nc_buf *text, const nc_secrets *secrets, void (*how)(nc_buf *, const nc_secrets *, nacre_str)) {
+    if (!secrets) return true;
+    nc_buf clean = nc_buf_make(NULL, SIZE_MAX);
+    how(&clean, secrets, nc_buf_str(text));
+    nc_buf_dispose(text);
+    *text = clean;
+    return clean.status == NACRE_OK;
+}
+
 /* The two streams share the limit. One that needs less than half leaves the rest to the other. */
 static void take_output(nacre_result *result, nc_capture captured[2]) {
     size_t limit = result->output_limit;
@@ -26,10 +38,11 @@ static bool take_calls(nacre_result *result, const nc_calls *calls) {
     return true;
 }
 
-static bool take_value(nacre_result *result, nc_run *run) {
+static bool take_value(nacre_result *result, nc_run *run, const nc_secrets *secrets) {
     result->shown_value = NC_LIT("");
     if (run->stopping || run->error_kind.len) return true;
     result->value = nc_buf_disown(&run->value);
+    if (!scrub(&result->value, secrets, nc_secrets_scrub_json)) return false;
     nacre_str json = nc_buf_str(&result->value);
     if (!run->value_is_returned && run->console.captured[0].total + run->console.captured[1].total > 0) return true;
     result->shown_value = json;
@@ -38,6 +51,26 @@ static bool take_value(nacre_result *result, nc_run *run) {
     if (nc_json_parse(&string, &(nc_json_reader){.arena = &result->arena}, json) != NACRE_OK) return false;
     result->shown_value = nc_arena_copy(&result->arena, string.text);
     return result->shown_value.ptr != NULL;
+}
+
+static bool take_texts(nacre_result *result, nc_run *run, const nc_secrets *secrets) {
+    take_output(result, run->console.captured);
+    if (result->status != NACRE_RUN_SUSPENDED) {
+        result->error_kind = nc_buf_disown(&run->error_kind);
+        result->error_message = nc_buf_disown(&run->error_message);
+    }
+    nc_buf *texts[] = {&result->output[0], &result->output[1], &result->error_kind, &result->error_message};
+    for (size_t i = 0; i < NC_COUNT(texts); i++)
+        if (!scrub(texts[i], secrets, nc_secrets_scrub)) return false;
+    return true;
+}
+
+static bool take_pending(nacre_result *result, const nacre_sandbox *sandbox) {
+    if (result->status != NACRE_RUN_SUSPENDED) return true;
+    result->exit_code = EXIT_SUSPENDED;
+    result->pending = nc_buf_make(NULL, SIZE_MAX);
+    nc_approvals_write_suspended(&result->pending, sandbox);
+    return result->pending.status == NACRE_OK;
 }
 
 nacre_result *nc_result_new(nacre_sandbox *sandbox, bool state_lost) {
@@ -49,13 +82,11 @@ nacre_result *nc_result_new(nacre_sandbox *sandbox, bool state_lost) {
     result->exit_code = run->exit_code;
     result->state_lost = state_lost;
     result->output_limit = (size_t)kernel->limits[NC_LIMIT_OUTPUT_BYTES];
-    if (!take_calls(result, &sandbox->calls) || !take_value(result, run)) {
+    if (!take_calls(result, &sandbox->calls) || !take_value(result, run, sandbox->secrets) ||
+        !take_texts(result, run, sandbox->secrets) || !take_pending(result, sandbox)) {
         nacre_result_free(result);
         return NULL;
     }
-    take_output(result, run->console.captured);
-    result->error_kind = nc_buf_disown(&run->error_kind);
-    result->error_message = nc_buf_disown(&run->error_message);
     result->error =
         (nacre_failure){nc_buf_str(&result->error_kind), nc_buf_str(&result->error_message), run->error_line};
     result->error_is_printed = run->error_is_printed;
@@ -73,6 +104,7 @@ void nacre_result_free(nacre_result *result) {
     nc_buf_dispose(&result->output[0]);
     nc_buf_dispose(&result->output[1]);
     nc_buf_dispose(&result->value);
+    nc_buf_dispose(&result->pending);
     nc_buf_dispose(&result->error_kind);
     nc_buf_dispose(&result->error_message);
     nc_arena_dispose(&result->arena);
@@ -92,6 +124,9 @@ const nacre_failure *nacre_result_error(const nacre_result *result) {
 bool nacre_result_error_printed(const nacre_result *result) { return result->error_is_printed; }
 bool nacre_result_state_lost(const nacre_result *result) { return result->state_lost; }
 size_t nacre_result_call_count(const nacre_result *result) { return result->call_count; }
+nacre_str nacre_result_pending(const nacre_result *result) {
+    return result->pending.len ? nc_buf_str(&result->pending) : NC_LIT("[]");
+}
 const nacre_usage *nacre_result_usage(const nacre_result *result) { return &result->usage; }
 
 const nacre_call_record *nacre_result_call(const nacre_result *result, size_t index) {

@@ -8,8 +8,8 @@
 
 enum { CALL_GROUPS_SHOWN = 20 };
 
-static const char *const status_names[] = {"ok", "error", "limit", "cancelled"};
-static const char *const outcome_names[] = {"ok", "failed", "denied", "unknown"};
+const char *const nc_status_names[] = {"ok", "error", "limit", "cancelled", "suspended"};
+const char *const nc_outcome_names[] = {"ok", "failed", "denied", "unknown"};
 
 static const char *boolean(bool value) { return value ? "true" : "false"; }
 
@@ -19,7 +19,7 @@ static void add_string_member(nc_buf *out, const char *before, nacre_str text) {
 }
 
 /* Not with %f, whose decimal point depends on the host's locale. */
-static void add_milliseconds(nc_buf *out, const char *before, double value) {
+void nc_add_milliseconds(nc_buf *out, const char *before, double value) {
     uint64_t microseconds = (uint64_t)(value * 1000);
     nc_buf_addf(out, "%s%" PRIu64 ".%03" PRIu64, before, microseconds / 1000, microseconds % 1000);
 }
@@ -39,7 +39,7 @@ static void add_error_json(nc_buf *out, const nacre_failure *error) {
 
 nacre_status nacre_result_json(nacre_bytes *out, const nacre_result *result, nacre_error *err) {
     nc_buf json = nc_buf_make(NULL, SIZE_MAX);
-    nc_buf_addf(&json, "{\"status\":\"%s\",\"exit_code\":%d", status_names[result->status], result->exit_code);
+    nc_buf_addf(&json, "{\"status\":\"%s\",\"exit_code\":%d", nc_status_names[result->status], result->exit_code);
     add_string_member(&json, ",\"stdout\":", nacre_result_stdout(result));
     add_string_member(&json, ",\"stderr\":", nacre_result_stderr(result));
     nc_buf_addf(&json, ",\"has_value\":%s,\"value\":", boolean(result->value.len > 0));
@@ -50,10 +50,12 @@ nacre_status nacre_result_json(nacre_bytes *out, const nacre_result *result, nac
     nc_buf_adds(&json, ",\"calls\":[");
     for (size_t i = 0; i < result->call_count; i++) {
         add_string_member(&json, i ? ",{\"tool\":" : "{\"tool\":", result->calls[i].tool);
-        nc_buf_addf(&json, ",\"outcome\":\"%s\"}", outcome_names[result->calls[i].outcome]);
+        nc_buf_addf(&json, ",\"outcome\":\"%s\"}", nc_outcome_names[result->calls[i].outcome]);
     }
-    add_milliseconds(&json, "],\"pending\":[],\"usage\":{\"cpu_ms\":", result->usage.cpu_ms);
-    add_milliseconds(&json, ",\"wall_ms\":", result->usage.wall_ms);
+    nc_buf_adds(&json, "],\"pending\":");
+    nc_buf_add(&json, nacre_result_pending(result));
+    nc_add_milliseconds(&json, ",\"usage\":{\"cpu_ms\":", result->usage.cpu_ms);
+    nc_add_milliseconds(&json, ",\"wall_ms\":", result->usage.wall_ms);
     nc_buf_addf(&json, ",\"memory_bytes\":%" PRIu64 ",\"steps\":%" PRIu64 "}}", result->usage.memory_bytes,
                 result->usage.steps);
     return nc_buf_release(out, &json, err);
@@ -81,7 +83,9 @@ static void add_shown_value(nc_buf *text, const nacre_result *result) {
 
 static void add_failure(nc_buf *text, const nacre_result *result) {
     const nacre_failure *error = nacre_result_error(result);
-    if (error && (!result->error_is_printed || result->truncated)) {
+    if (result->status == NACRE_RUN_SUSPENDED) {
+        begin_line(text, "[suspended: a call waits for approval]");
+    } else if (error && (!result->error_is_printed || result->truncated)) {
         add_part(text, "[error] ", error->kind);
         nc_buf_addf(text, ": %s", error->message.ptr);
         if (error->line) nc_buf_addf(text, " (line %" PRIu32 ")", error->line);
@@ -105,7 +109,7 @@ static void add_effects(nc_buf *text, const nacre_result *result) {
             return;
         }
         if (groups == 1) begin_line(text, "[calls already made] ");
-        nc_buf_addf(text, "%s%s (%s)", groups > 1 ? ", " : "", call->tool.ptr, outcome_names[call->outcome]);
+        nc_buf_addf(text, "%s%s (%s)", groups > 1 ? ", " : "", call->tool.ptr, nc_outcome_names[call->outcome]);
         if (repeats > 1) nc_buf_addf(text, " x%zu", repeats);
     }
 }

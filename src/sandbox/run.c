@@ -4,6 +4,8 @@
 nacre_status nc_sandbox_start(nacre_sandbox *sandbox, const nc_guest *guest, const nacre_run_options *options,
                               nacre_error *err) {
     nacre_status status = nc_sandbox_check_idle(sandbox, err);
+    if (status == NACRE_OK) status = nc_gate_check(sandbox->gate, err);
+    if (status == NACRE_OK) status = nc_audit_prepare(&sandbox->audit, options->trace_id, err);
     if (status != NACRE_OK) return status;
     for (size_t i = 0; i <= options->arg_count; i++)
         if (nc_str_has(i ? options->args[i - 1] : options->name, 0))
@@ -11,6 +13,8 @@ nacre_status nc_sandbox_start(nacre_sandbox *sandbox, const nc_guest *guest, con
     status = nc_run_start(&sandbox->kernel, guest, options, err);
     if (status != NACRE_OK) return status;
     nc_calls_start(sandbox, options);
+    sandbox->approvals.can_ask = options->approval_events;
+    nc_audit_run_start(sandbox, options);
     sandbox->running = true;
     sandbox->input_asked = sandbox->output_taken = false;
     return NACRE_OK;
@@ -29,15 +33,19 @@ nacre_status nacre_run_start(nacre_sandbox *sandbox, const nacre_run_options *op
     nacre_run_options settings;
     nacre_status status = read_options(&settings, options, err);
     if (status != NACRE_OK) return status;
-    if (settings.on_output)
-        return nc_fail(err, NACRE_EINVAL, "on_output is for nacre_run(); set output_events instead");
+    if (settings.on_output || settings.on_approval)
+        return nc_fail(err, NACRE_EINVAL,
+                       "on_output and on_approval are for nacre_run(); set output_events and approval_events instead");
     return nc_sandbox_start(sandbox, nc_guests[settings.language], &settings, err);
 }
 
-static nacre_result *end_run(nacre_sandbox *sandbox, bool wants_result) {
+static nacre_result *end_run(nacre_sandbox *sandbox) {
     bool state_lost = nc_run_finish(&sandbox->kernel);
     nc_calls_finish(sandbox);
-    nacre_result *result = wants_result ? nc_result_new(sandbox, state_lost) : NULL;
+    nacre_result *result = nc_result_new(sandbox, state_lost);
+    nc_approvals_finish(sandbox);
+    if (result) nc_audit_run_end(sandbox, result);
+    nc_output_forget(sandbox);
     nc_calls_forget(sandbox);
     nc_run_dispose(&sandbox->kernel);
     sandbox->running = false;
@@ -45,7 +53,9 @@ static nacre_result *end_run(nacre_sandbox *sandbox, bool wants_result) {
 }
 
 void nc_sandbox_discard_run(nacre_sandbox *sandbox) {
-    if (sandbox->running) end_run(sandbox, false);
+    if (!sandbox->running) return;
+    nc_run_cancel(&sandbox->kernel);
+    nacre_result_free(end_run(sandbox));
 }
 
 static bool emit(nacre_sandbox *sandbox, nacre_event event) {
@@ -55,11 +65,18 @@ static bool emit(nacre_sandbox *sandbox, nacre_event event) {
 
 static bool emit_wait(nacre_sandbox *sandbox, int64_t wake_time) {
     nc_kernel *kernel = &sandbox->kernel;
-    if (wake_time == NC_NEVER && !sandbox->calls.first && !kernel->run.console.input_wanted) {
+    bool awaits_answer = sandbox->calls.first || sandbox->approvals.asked;
+    if (!awaits_answer && sandbox->approvals.suspended.first) {
+        nc_run_fail(kernel, "suspended", NC_LIT("the run waits for approval"));
+        kernel->run.status = NACRE_RUN_SUSPENDED;
+        return false;
+    }
+    if (wake_time == NC_NEVER && !awaits_answer && !kernel->run.console.input_wanted) {
         nc_run_fail(kernel, "deadlock", NC_LIT("every process is waiting for another, so none can go on"));
         return false;
     }
-    int64_t until = NC_MIN(wake_time, NC_MIN(kernel->run.budget.deadline, nc_calls_deadline(&sandbox->calls)));
+    int64_t deadline = sandbox->approvals.asked ? NC_NEVER : kernel->run.budget.deadline;
+    int64_t until = NC_MIN(wake_time, NC_MIN(deadline, nc_calls_deadline(&sandbox->calls)));
     int64_t timeout = until == NC_NEVER ? NACRE_UNLIMITED : until - kernel->run.budget.now;
     return emit(sandbox, (nacre_event){NACRE_EVENT_WAIT, .timeout_ns = timeout});
 }
@@ -68,15 +85,14 @@ static bool emit_wait(nacre_sandbox *sandbox, int64_t wake_time) {
 static bool find_event(nacre_sandbox *sandbox) {
     nc_kernel *kernel = &sandbox->kernel;
     nc_console *console = &kernel->run.console;
-    if (console->unsent.len) {
-        sandbox->output_taken = true;
-        return emit(sandbox, (nacre_event){NACRE_EVENT_OUTPUT, .stream = console->unsent_stream,
-                                           .data = nc_buf_str(&console->unsent)});
-    }
-    if (nc_run_is_over(kernel)) return emit(sandbox, (nacre_event){NACRE_EVENT_DONE, .result = end_run(sandbox, true)});
+    if (nc_output_next(sandbox, nc_run_is_over(kernel) || console->input_wanted)) return true;
+    if (nc_run_is_over(kernel)) return emit(sandbox, (nacre_event){NACRE_EVENT_DONE, .result = end_run(sandbox)});
     bool bell_rang = nc_bell_take(&sandbox->calls.mailbox->bell);
     nc_budget_check(kernel); /* after the bell, or a cancel between the two would be slept through */
     nc_calls_collect(sandbox, bell_rang);
+    nc_approvals_collect(sandbox);
+    nacre_approval *approval = sandbox->calls.queued ? NULL : nc_approvals_hand_out(sandbox);
+    if (approval) return emit(sandbox, (nacre_event){NACRE_EVENT_APPROVAL, .approval = approval});
     if (kernel->run.stopping) return false;
     if (sandbox->calls.queued) {
         nacre_call *call = nc_calls_hand_out(sandbox);
@@ -99,6 +115,7 @@ nacre_status nacre_run_next(const nacre_event **out, nacre_sandbox *sandbox, int
     *out = NULL;
     if (!sandbox->running) return no_run(err);
     nc_run *run = &sandbox->kernel.run;
+    nc_approvals_restart_clock(sandbox);
     if (sandbox->output_taken) nc_buf_truncate(&run->console.unsent, 0);
     sandbox->output_taken = false;
     for (int64_t until = 0; !find_event(sandbox);) {
@@ -113,6 +130,7 @@ nacre_status nacre_run_next(const nacre_event **out, nacre_sandbox *sandbox, int
         return status;
     }
     if (sandbox->event.type == NACRE_EVENT_DONE && !sandbox->event.result) return nc_out_of_memory(err);
+    nc_approvals_stop_clock(sandbox);
     *out = &sandbox->event;
     return NACRE_OK;
 }
@@ -141,9 +159,11 @@ nacre_status nacre_run(nacre_result **out, nacre_sandbox *sandbox, const nacre_r
     nacre_run_options settings;
     nacre_status status = read_options(&settings, options, err);
     if (status != NACRE_OK) return status;
-    if (settings.input_events || settings.output_events || settings.on_wake)
-        return nc_fail(err, NACRE_EINVAL, "input_events, output_events and on_wake are for nacre_run_start()");
+    if (settings.input_events || settings.output_events || settings.approval_events || settings.on_wake)
+        return nc_fail(err, NACRE_EINVAL,
+                       "input_events, output_events, approval_events and on_wake are for nacre_run_start()");
     settings.output_events = settings.on_output != NULL;
+    settings.approval_events = settings.on_approval != NULL;
     status = nc_sandbox_start(sandbox, nc_guests[settings.language], &settings, err);
     const nacre_event *event;
     while (status == NACRE_OK && !*out &&
@@ -157,6 +177,9 @@ nacre_status nacre_run(nacre_result **out, nacre_sandbox *sandbox, const nacre_r
                 event->call->handler(event->call, event->call->user);
             else
                 nacre_call_fail(event->call, NC_LIT("the tool has no handler"));
+            break;
+        case NACRE_EVENT_APPROVAL:
+            if (settings.on_approval) settings.on_approval(event->approval, settings.user);
             break;
         case NACRE_EVENT_INPUT:
         case NACRE_EVENT_WAIT: nacre_run_wait(sandbox, event->timeout_ns); break;

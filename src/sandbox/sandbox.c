@@ -7,26 +7,59 @@ void nacre_bytes_free(nacre_bytes *bytes) {
     *bytes = (nacre_bytes){0};
 }
 
-nacre_status nacre_sandbox_new(nacre_sandbox **out, const nacre_options *options, nacre_error *err) {
+/* Takes over the gate, which may be NULL for lack of memory. */
+static nacre_status create(nacre_sandbox **out, nc_gate *gate, nacre_error *err) {
     static const nc_tool_hooks hooks = {.call = nc_calls_request,
                                         .query = nc_tools_query,
                                         .next_name = nc_tools_next_name,
                                         .declare = nc_tools_declare};
+    nacre_sandbox *sandbox = *out = gate ? nc_alloc(NULL, sizeof *sandbox) : NULL;
+    if (!sandbox) {
+        nc_gate_free(gate);
+        return nc_out_of_memory(err);
+    }
+    nc_kernel_init(&sandbox->kernel, nc_guests, &hooks);
+    sandbox->gate = gate;
+    sandbox->held_output[0] = sandbox->held_output[1] = sandbox->clean_output = nc_buf_make(NULL, SIZE_MAX);
+    return nc_calls_init(&sandbox->calls) ? NACRE_OK : nc_out_of_memory(err);
+}
+
+static nacre_status keep_if_sound(nacre_sandbox **sandbox, nacre_status status) {
+    if (status == NACRE_OK) return status;
+    nacre_sandbox_free(*sandbox);
+    *sandbox = NULL;
+    return status;
+}
+
+nacre_status nacre_sandbox_new(nacre_sandbox **out, const nacre_options *options, nacre_error *err) {
     *out = NULL;
     nacre_options settings;
     nacre_status status = nc_copy_options(&settings, sizeof settings, options, "nacre_options", err);
-    if (status != NACRE_OK) return status;
-    nacre_sandbox *sandbox = nc_alloc(NULL, sizeof *sandbox);
-    if (!sandbox) return nc_out_of_memory(err);
-    nc_kernel_init(&sandbox->kernel, nc_guests, &hooks);
-    sandbox->gate = nc_gate_new();
-    status = sandbox->gate && nc_calls_init(&sandbox->calls) ? nc_policy_load(sandbox, &settings, err)
-                                                             : nc_out_of_memory(err);
-    if (status == NACRE_OK)
-        *out = sandbox;
-    else
-        nacre_sandbox_free(sandbox);
-    return status;
+    if (status == NACRE_OK) status = create(out, nc_gate_new(), err);
+    if (status == NACRE_OK) status = nc_policy_load(*out, &settings, NULL, err);
+    return keep_if_sound(out, status);
+}
+
+nacre_status nc_sandbox_derive(nacre_sandbox **out, nacre_sandbox *origin, const nacre_options *child,
+                               nacre_error *err) {
+    *out = NULL;
+    nc_gate *gate = NULL;
+    nacre_status status = nc_sandbox_check_idle(origin, err);
+    if (status == NACRE_OK) status = (child ? nc_gate_new_child : nc_gate_share)(&gate, origin->gate, err);
+    if (status == NACRE_OK) status = create(out, gate, err);
+    if (status != NACRE_OK) return keep_if_sound(out, status);
+    nacre_sandbox *sandbox = *out;
+    for (nc_limit limit = 0; limit < NC_LIMIT_COUNT; limit++)
+        nc_kernel_set_limit(&sandbox->kernel, limit, origin->kernel.limits[limit]);
+    sandbox->secrets = nc_secrets_share(origin->secrets);
+    status = nc_audit_inherit(&sandbox->audit, &origin->audit, err);
+    /* An approval given to the parent must not answer a guard that was meant to narrow the child. */
+    for (const nc_consent *consent = origin->approvals.consents; status == NACRE_OK && consent; consent = consent->next)
+        if (!child || !consent->approves)
+            status = nc_consents_add(&sandbox->approvals.consents, consent->document.source, err);
+    if (status == NACRE_OK && child) status = nc_policy_load(sandbox, child, origin, err);
+    if (status == NACRE_OK) status = nc_gate_check(gate, err);
+    return keep_if_sound(out, status);
 }
 
 void nacre_sandbox_free(nacre_sandbox *sandbox) {
@@ -35,13 +68,24 @@ void nacre_sandbox_free(nacre_sandbox *sandbox) {
     nc_calls_dispose(&sandbox->calls);
     nc_kernel_dispose(&sandbox->kernel);
     nc_gate_free(sandbox->gate);
-    nc_arena_dispose(&sandbox->policy_arena);
+    nc_consents_free(sandbox->approvals.consents);
+    nc_secrets_free(sandbox->secrets);
+    nc_audit_dispose(&sandbox->audit);
     nc_free(NULL, sandbox);
 }
 
 nacre_status nc_sandbox_check_idle(const nacre_sandbox *sandbox, nacre_error *err) {
     return sandbox->running ? nc_fail(err, NACRE_ESTATE, "a run is under way in this sandbox; wait for it to end")
                             : NACRE_OK;
+}
+
+nacre_status nacre_sandbox_validate(nacre_sandbox *sandbox, nacre_error *err) {
+    return nc_gate_check(sandbox->gate, err);
+}
+
+nacre_status nacre_sandbox_scrub(nacre_sandbox *sandbox, nacre_str value, nacre_error *err) {
+    nacre_status status = nc_sandbox_check_idle(sandbox, err);
+    return status == NACRE_OK ? nc_secrets_add(&sandbox->secrets, value, err) : status;
 }
 
 int64_t nacre_sandbox_limit(const nacre_sandbox *sandbox, nacre_str name) {

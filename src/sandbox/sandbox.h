@@ -4,18 +4,23 @@
 
 #include "gate/gate.h"
 #include "kernel/kernel.h"
+#include "sandbox/approvals.h"
+#include "sandbox/audit.h"
 #include "sandbox/calls.h"
 
 struct nacre_sandbox {
     nc_kernel kernel;
     nc_gate *gate;
-    nc_arena policy_arena;
-    nc_document policy;
+    nc_document policy; /* in the gate's arena */
+    nc_secrets *secrets;
     nc_calls calls;
+    nc_approvals approvals;
+    nc_audit audit;
 
     bool running;
     bool input_asked;
-    bool output_taken; /* the last event lent the console's unsent output */
+    bool output_taken;                   /* the last event lent the console's unsent output */
+    nc_buf held_output[2], clean_output; /* see output.c */
     nacre_event event;
 };
 
@@ -24,8 +29,18 @@ static inline nacre_sandbox *nc_sandbox_of(nc_kernel *kernel) { return NC_CONTAI
 /* Fails during a run. */
 nacre_status nc_sandbox_check_idle(const nacre_sandbox *sandbox, nacre_error *err);
 
-/* policy.c */
-nacre_status nc_policy_load(nacre_sandbox *sandbox, const nacre_options *options, nacre_error *err);
+/* Sets up all of a fork, or with `child` a child, but its files, variables and interpreters. It has the origin's tools,
+ * secrets, audit sink and limits, and may outlive it or run on another thread. A child's policy may lower limits. */
+nacre_status nc_sandbox_derive(nacre_sandbox **out, nacre_sandbox *origin, const nacre_options *child,
+                               nacre_error *err);
+
+/* output.c. Returns true if it has put output in the sandbox's event. `is_due` holds nothing back. */
+bool nc_output_next(nacre_sandbox *sandbox, bool is_due);
+void nc_output_forget(nacre_sandbox *sandbox);
+
+/* policy.c. With a parent, the policy may not reach beyond it. */
+nacre_status nc_policy_load(nacre_sandbox *sandbox, const nacre_options *options, const nacre_sandbox *parent,
+                            nacre_error *err);
 
 /* tools.c */
 int64_t nc_tools_query(nc_kernel *kernel, nc_buf *out, uint64_t what, nacre_str name);

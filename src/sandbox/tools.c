@@ -1,9 +1,7 @@
 /* Defining tools, and telling the caller or a guest which are granted. */
-#include <inttypes.h>
-
 #include "sandbox/sandbox.h"
 
-enum { STEPS_PER_TOOL = 64 };
+enum { STEPS_PER_TOOL = 64, LEAST_ROOM_TO_CHECK = 1 << 20 };
 
 nacre_status nacre_sandbox_allow(nacre_sandbox *sandbox, nacre_str pattern, nacre_error *err) {
     nacre_status status = nc_sandbox_check_idle(sandbox, err);
@@ -70,28 +68,42 @@ bool nc_tools_declare(nc_kernel *kernel, nc_buf *out, nacre_str name) {
     return tool != NULL;
 }
 
-static void write_decision(nc_buf *out, const nc_decision *decision) {
-    bool allowed = decision->code == NC_TOOL_OK;
-    if (allowed)
-        nc_buf_adds(out, "{\"allowed\":true,\"code\":null");
-    else
-        nc_buf_addf(out, "{\"allowed\":false,\"code\":\"%s\"", nc_tool_code_name(decision->code));
-    if (decision->grant < 0)
-        nc_buf_adds(out, ",\"grant\":null");
-    else
-        nc_buf_addf(out, ",\"grant\":%" PRId64, decision->grant);
+static void write_decision(nc_buf *out, const nc_decision *decision, const nc_consent *consent) {
+    bool allowed = decision->code == NC_TOOL_OK || (consent && consent->approves);
+    nacre_str message = nc_buf_str(&decision->text);
+    if (decision->asks)
+        message = nacre_cstr(!consent  ? "a guard asks for approval"
+                             : allowed ? "it has been approved"
+                                       : "it has been rejected");
+    else if (allowed)
+        message = NC_LIT("its pattern and conditions hold, and it has budget left");
+    nc_buf_addf(out, "{\"allowed\":%s,\"needs_approval\":%s", allowed ? "true" : "false",
+                decision->asks && !consent ? "true" : "false");
+    nc_decision_write_cause(out, decision, allowed ? NC_TOOL_OK : decision->code);
     nc_buf_adds(out, ",\"message\":");
-    nc_json_write_string(out, allowed ? NC_LIT("its pattern and conditions hold, and it has budget left")
-                                      : nc_buf_str(&decision->text));
+    nc_json_write_string(out, message);
     nc_buf_addc(out, '}');
 }
 
 nacre_status nacre_sandbox_check(nacre_bytes *out, nacre_sandbox *sandbox, nacre_str tool, nacre_str args,
                                  nacre_error *err) {
-    nc_buf json = nc_buf_make(NULL, SIZE_MAX);
+    *out = (nacre_bytes){0};
+    nacre_status status = nc_gate_check(sandbox->gate, err);
+    if (status != NACRE_OK) return status;
+    /* Defaults can make a few bytes of arguments into a great many. */
+    nc_heap heap = nc_heap_make(NC_MAX(sandbox->kernel.heap.limit, LEAST_ROOM_TO_CHECK));
+    nc_buf json = nc_buf_make(NULL, SIZE_MAX), clean = json;
     nc_decision decision;
-    json.status = nc_gate_decide(&decision, sandbox->gate, &(nc_request){.tool = tool, .args = args, .now = nc_now()});
-    if (json.status == NACRE_OK) write_decision(&json, &decision);
-    nc_buf_dispose(&decision.text);
-    return nc_buf_release(out, &json, err);
+    const nc_consent *consent = NULL;
+    status = nc_gate_decide(&decision, sandbox->gate, &(nc_request){tool, args, nc_now(), .heap = &heap});
+    if (status == NACRE_OK && decision.asks)
+        status = nc_approvals_recall(&consent, sandbox->approvals.consents, &decision, &heap, NULL);
+    if (status == NACRE_OK) write_decision(&json, &decision, consent);
+    if (status == NACRE_OK && json.status == NACRE_OK)
+        nc_secrets_scrub_json(&clean, sandbox->secrets, nc_buf_str(&json));
+    else
+        clean.status = NACRE_ENOMEM;
+    nc_decision_dispose(&decision);
+    nc_buf_dispose(&json);
+    return nc_buf_release(out, &clean, err);
 }

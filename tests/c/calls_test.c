@@ -43,8 +43,9 @@ TEST(scripts_reach_tools) {
         {"const all = Uint8Array.from({length: 259}, (_, i) => i); const {b} = await echo({b: all}); b instanceof "
          "Uint8Array && b.join() == all.join()",
          "true", "o"},
-        {"(await echo({a: {$bytes: 'no!'}, b: {$bytes: 'AA==', more: 1}, s: '😀\\0\\\\'}))",
-         "{\"a\":{\"$bytes\":\"no!\"},\"b\":{\"$bytes\":\"AA==\",\"more\":1},\"s\":\"😀\\u0000\\\\\"}", "o"},
+        {"await echo({a: {$bytes: 'no!'}}).catch((e) => e.code)", "\"invalid_arguments\"", "d"},
+        {"(await echo({b: {$bytes: 'AA==', more: 1}, s: '😀\\0\\\\'}))",
+         "{\"b\":{\"$bytes\":\"AA==\",\"more\":1},\"s\":\"😀\\u0000\\\\\"}", "o"},
         {"const r = await spaced(); [r, Object.getPrototypeOf(r) === Object.prototype]",
          "[{\"__proto__\":[],\"\":{},\"é😀\":[150,null,true]},true]", "o"},
         {"await broken().catch((e) => [e.name, e.code, e.message, e.tool, e instanceof ToolError])",

@@ -158,9 +158,72 @@ TEST(declarations) {
                        "'b-c':{'allOf':[{'enum':[1,2]},{'const':1}]},'d':{'type':'array','items':{'$ref':'#'}}}}"));
     nc_buf text = nc_buf_make(NULL, SIZE_MAX);
     nc_tool_write_declaration(&text, nc_gate_find_granted(gate, NC_LIT("a.pay")));
-    CHECK_STR(nc_buf_str(&text), "declare function a.pay(args: {\n  /** x*  y @minimum 1 */ a: number;\n"
-                                 "  \"b-c\"?: (1 | 2) & (1);\n  d?: Array<unknown>;\n}): Promise<unknown>;");
+    CHECK_STR(nc_buf_str(&text),
+              "declare namespace tools.a {\nfunction pay(args: {\n  /** x*  y @minimum 1 */ a: number;\n"
+              "  \"b-c\"?: (1 | 2) & (1);\n  d?: Array<unknown>;\n}): Promise<unknown>;\n}");
     nc_buf_dispose(&text);
+}
+
+TEST(declarations_of_odd_names) {
+    static const char *const rows[][3] = {
+        {"plain", "tools {\nfunction plain(", "}"},
+        {"mail.delete", "tools.mail {\nfunction call(", "export { call as delete };\n}"},
+        {"get-weather", "tools {\nfunction call(", "export { call as \"get-weather\" };\n}"},
+        {"x.my-server.2fa", "tools.x {\nfunction call(", "export { call as \"my-server.2fa\" };\n}"},
+    };
+    for (size_t i = 0; i < NC_COUNT(rows); i++) {
+        nc_buf text = nc_buf_make(NULL, SIZE_MAX);
+        nc_tool_write_declaration(&text, &(nc_tool){nacre_cstr(rows[i][0])});
+        CHECK_HAS(nc_buf_str(&text), rows[i][1]);
+        CHECK_HAS(nc_buf_str(&text), rows[i][2]);
+        nc_buf_dispose(&text);
+    }
+}
+
+TEST(types_keep_tuples_and_combinators) {
+    static const char *const rows[][2] = {
+        {"{'prefixItems':[{'type':'string'},{'enum':[1,2]}],'minItems':1,'items':false}", "[string, (1 | 2)?]"},
+        {"{'type':'array','items':[{'type':'null'}],'additionalItems':{'type':'integer'}}",
+         "[(null)?, ...Array<number>]"},
+        {"{'prefixItems':[true,true],'minItems':2,'maxItems':2}", "[unknown, unknown]"},
+        {"{'properties':{'a':{}},'oneOf':[{'required':['a']},{'required':['b']}]}",
+         "({ a?: unknown; }) & ({ a: unknown; } | { b: unknown; })"},
+        {"{'properties':{'a':{}},'additionalProperties':{'type':'string'}}",
+         "{ a?: unknown; [key: string]: unknown; }"},
+        {"{'type':'string','enum':['a']}", "'a'"},
+    };
+    for (size_t i = 0; i < NC_COUNT(rows); i++) {
+        nc_buf text = nc_buf_make(NULL, SIZE_MAX);
+        const nc_schema *schema;
+        CHECK_OK(nc_schema_compile(&schema, &arena, json(rows[i][0]), &check_error));
+        nc_schema_write_type(&text, schema);
+        CHECK_STR(nc_buf_str(&text), json(rows[i][1]).ptr);
+        nc_buf_dispose(&text);
+    }
+}
+
+TEST(defaults_are_filled_at_every_depth) {
+    CHECK_OK(open_gate("[{'tool':'**'}]",
+                       "{'properties':{'t':{'prefixItems':[{'$ref':'#/$defs/a'}],'items':{'$ref':'#/$defs/b'}},'n':{}},"
+                       "'patternProperties':{'^p':{'$ref':'#/$defs/a'}},'additionalProperties':{'$ref':'#/$defs/b'},"
+                       "'$defs':{'a':{'properties':{'a':{'default':1}}},'b':{'properties':{'b':{'default':2}}}}}"));
+    call("{'t':[{},{}],'n':{},'p1':{},'z':{}}", 0);
+    CHECK_STR(nc_buf_str(&decision.text), json("{'t':[{'a':1},{'b':2}],'n':{},'p1':{'a':1},'z':{'b':2}}").ptr);
+}
+
+TEST(bytes_have_one_spelling) {
+    static const char *const good[] = {"''", "'AA=='", "'AAE='", "'+/+/'"};
+    static const char *const bad[] = {"'A'",    "'AA'",       "'AB=='", "'AAB='",   "'A==='",
+                                      "'===='", "'AA==AA=='", "'-_-_'", "'AA\\nA'", "5"};
+    CHECK_OK(open_gate("[{'tool':'**','max_calls':4.0}]", ""));
+    for (size_t i = 0; i < NC_COUNT(good) + NC_COUNT(bad); i++) {
+        char args[64];
+        (void)snprintf(args, sizeof args, "{'x':[{'$bytes':%s}]}",
+                       i < NC_COUNT(good) ? good[i] : bad[i - NC_COUNT(good)]);
+        check_row("%s", args);
+        CHECK_INT(call(args, 0), i < NC_COUNT(good) ? NC_TOOL_OK : NC_TOOL_INVALID_ARGUMENTS);
+    }
+    CHECK_HAS(nc_buf_str(&decision.text), "x[0] must have standard base64");
 }
 
 TEST(costly_checks_end_at_the_limit) {

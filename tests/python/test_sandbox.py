@@ -114,9 +114,11 @@ def test_mounts(tmp_path):
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"guards": []}, "cannot honour guards="),
-        ({"secrets": {}}, "cannot honour secrets="),
-        ({"approve": print}, "cannot honour approve="),
+        ({"workspace": "a"}, "cannot honour workspace="),
+        ({"approve": True}, "approve must be a function"),
+        ({"on_event": []}, "must be functions"),
+        ({"audit": 3}, "must be a file's path"),
+        ({"limits": {"cpu_ms": 0.5}}, "whole number"),
         ({"limit": {}}, "did you mean limits="),
         ({"limits": {"cpu": 1}}, "cpu"),
         ({"limits": {"cpu_ms": True}}, "cpu_ms"),

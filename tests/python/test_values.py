@@ -45,7 +45,7 @@ def cyclic():
     "value",
     [
         *(None, True, False, 0, -1, 2**53 + 1, -(2**63), 2**64, -(10**100), 0.1, 1e300, "", 'é\0"\\\n😀'),
-        *(b"", b"a", b"ab", bytes(range(256)), {"$bytes": "not base64"}, {"$bytes": "AA==", "more": 1}),
+        *(b"", b"a", b"ab", bytes(range(256)), {"$bytes": "AA==", "more": 1}),
         *([], {}, {"": [1, {"__proto__": None}]}, nested(100)),
     ],
     ids=lambda value: repr(value)[:20],

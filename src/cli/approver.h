@@ -1,0 +1,10 @@
+/* Answering approvals: from the store, or else by asking at the terminal. With neither, the call is rejected. */
+#ifndef NC_CLI_APPROVER_H
+#define NC_CLI_APPROVER_H
+
+#include "cli/options.h"
+
+/* Returns once it has answered. A caught signal rejects. */
+void nc_approver_answer(const nc_options *options, nacre_approval *approval);
+
+#endif
