@@ -1,4 +1,4 @@
-#include "kernel/kernel.h"
+#include "kernel/journal.h"
 
 enum { BATCH = 1 << 16 };
 
@@ -62,6 +62,8 @@ void nc_console_dispose(nc_console *console) {
 
 bool nc_console_feed(nc_kernel *kernel, nacre_str data) {
     nc_console *console = &kernel->run.console;
+    nc_buf *record = nc_journal_add(kernel->run.journal, NC_JOURNAL_INPUT);
+    if (record) nc_put_text(record, data);
     if (console->input_read == console->input.len) {
         nc_buf_truncate(&console->input, 0);
         console->input_read = 0;

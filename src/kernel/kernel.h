@@ -15,6 +15,7 @@
 enum { NC_SLICE_STEPS = 8192, NC_SLICES_PER_TURN = 16, NC_SESSION_COUNT = 2 };
 
 typedef struct nc_fs nc_fs;
+typedef struct nc_journal nc_journal;
 
 /* What the kernel needs from the layers above it. Each returns 0 or minus an error. */
 typedef struct {
@@ -47,6 +48,7 @@ typedef struct {
     nc_budget budget;
     nc_console console;
     nc_buf script;
+    nc_journal *journal; /* NULL unless the kernel keeps one */
 
     /* Once a run is stopping, only its session goes on, briefly, and without effects. */
     bool stopping;
@@ -63,7 +65,10 @@ typedef struct {
 struct nc_kernel {
     nc_heap heap;
     int64_t limits[NC_LIMIT_COUNT];
-    const nc_guest *const *programs; /* ends in NULL */
+    int64_t ceilings[NC_LIMIT_COUNT]; /* the limits of its parent, or of its save */
+    uint32_t limits_given;            /* a bit for each that is not just the default */
+    bool keeps_journal;               /* of each run, so that it can be saved while it waits */
+    const nc_guest *const *programs;  /* ends in NULL */
     const nc_tool_hooks *tools;
     nc_buf env;
     nc_fs *fs; /* NULL until a path is first used */
@@ -76,11 +81,38 @@ struct nc_kernel {
 
 void nc_kernel_init(nc_kernel *kernel, const nc_guest *const *programs, const nc_tool_hooks *tools);
 void nc_kernel_dispose(nc_kernel *kernel);
+/* It stops at the ceiling. */
 void nc_kernel_set_limit(nc_kernel *kernel, nc_limit limit, int64_t value);
+/* Gives NACRE_ELIMIT if the environment would be too large, or NACRE_ENOMEM. */
+nacre_status nc_kernel_set_env(nc_kernel *kernel, nacre_str name, nacre_str value);
+/* Returns the guest whose sessions are in that slot, or NULL. */
+const nc_guest *nc_kernel_interpreter(const nc_kernel *kernel, size_t language);
 /* Returns the guest that has the command, or NULL. */
 const nc_guest *nc_kernel_find_program(const nc_kernel *kernel, nacre_str name);
 /* Returns how many random bytes it wrote, or minus an error. */
 int64_t nc_kernel_random(nc_kernel *kernel, nc_span out);
+
+/* state.c. These fill a kernel that has never run and has no files of its own. The limits that it was given narrow
+ * those that it gets. After a failure, dispose of it. */
+
+/* What a child gets of its parent's files. */
+typedef struct {
+    nacre_str folder; /* becomes its /workspace, and is all that it sees; if empty, it sees everything */
+    bool is_read_only;
+} nc_view;
+
+typedef struct {
+    bool has_run;
+    bool is_masked; /* secrets were blotted out of it */
+} nc_saved_as;
+
+/* Between runs. A fork has no view; a child has one, and new interpreters. `copy` has no mounts yet. */
+nacre_status nc_kernel_copy(nc_kernel *copy, nc_kernel *kernel, const nc_view *view, nacre_error *err);
+/* `waits_since` is 0 between runs, or else when the run, which has a journal, was suspended. */
+nacre_status nc_kernel_write(nc_buf *out, nc_kernel *kernel, int64_t waits_since, nacre_error *err);
+/* `saved` is not trusted, and gets only the host's folders that the kernel has mounted. If it has a run, that is
+ * under way after a success. No tool is called, no mount is written and no output is streamed. */
+nacre_status nc_kernel_read(nc_kernel *kernel, nacre_str saved, nc_saved_as kind, nacre_error *err);
 
 /* run.c. After a successful start, nc_run_finish() and nc_run_dispose() must follow. The session in slot
  * `options->language` is made from `guest` unless there is one. */
@@ -89,6 +121,9 @@ static inline bool nc_run_is_over(const nc_kernel *kernel) { return !kernel->run
 /* Ends whatever still runs, and settles the status and the usage. Returns true if the session was lost. */
 bool nc_run_finish(nc_kernel *kernel);
 void nc_run_dispose(nc_kernel *kernel);
+/* An idle session is parked if address space is short. */
+void nc_session_rest(nc_process *session);
+nacre_status nc_session_unpark(nc_process *session, nacre_error *err);
 
 /* These begin to stop the run. The first cause is the one that is reported. They only take note, so a system call
  * may use them. */
@@ -114,5 +149,7 @@ nacre_status nc_run_step(nc_kernel *kernel, int64_t until, nacre_error *err);
 
 /* syscall.c. Serves `process->call`. The process may have ended, or begun another program, when it returns. */
 int64_t nc_syscall(nc_kernel *kernel, nc_process *process);
+/* Whether the call neither affects another process nor depends on one. Such calls are left out of a journal. */
+bool nc_syscall_is_private(const nc_process *process);
 
 #endif

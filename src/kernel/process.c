@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "kernel/fs/fs.h"
+#include "kernel/journal.h"
 
 enum { DEFAULT_UMASK = 022 };
 
@@ -42,6 +43,7 @@ static void release_run_state(nc_kernel *kernel, nc_process *process) {
     nc_buf_dispose(&process->env);
     process->caught_signals = process->ignored_signals = process->pending_signals = 0;
     process->wake_at = 0;
+    process->crashed = NULL;
 }
 
 static void release(nc_kernel *kernel, nc_process *process) {
@@ -144,6 +146,13 @@ void nc_reply_deliver(nc_kernel *kernel, int32_t pid, uint32_t tag, nc_reply *re
         if (is_awaited) nc_run_out_of_memory(kernel);
         nc_free(NULL, reply);
         return;
+    }
+    nc_buf *record = nc_journal_add(kernel->run.journal, NC_JOURNAL_REPLY);
+    if (record) {
+        nc_put_number(record, (uint64_t)pid);
+        nc_put_number(record, tag);
+        nc_put_number(record, reply->head.code);
+        nc_put_text(record, (nacre_str){reply->text, reply->head.size});
     }
     reply->head.tag = tag;
     *(process->replies ? &process->last_reply->next : &process->replies) = reply;

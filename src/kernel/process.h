@@ -44,11 +44,13 @@ typedef struct nc_process {
     size_t descriptor_count;
     nc_reply *replies, *last_reply;
     uint32_t caught_signals, ignored_signals, pending_signals;
-    bool marked; /* scratch, for walking a tree of processes */
+    bool lost_state; /* of a session: a save had its memory, but for another build */
+    bool marked;     /* scratch, for walking a tree of processes */
 
     /* While in a system call. */
     nc_exit *call;
     const char *crashed; /* in place of the call: why, until its standard error can take that */
+    uint64_t asked;      /* a digest of the call, if there is a journal */
     uint64_t changes_seen;
     int64_t wake_at; /* 0 until the call sets a deadline */
 } nc_process;

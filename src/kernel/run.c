@@ -1,6 +1,6 @@
 /* How a run begins, is stopped and ends. */
 #include "base/error.h"
-#include "kernel/kernel.h"
+#include "kernel/journal.h"
 
 enum { EXIT_LIMIT = 124, EXIT_CANCELLED = 130 };
 
@@ -42,15 +42,22 @@ void nc_run_out_of_memory(nc_kernel *kernel) {
         nc_run_fail(kernel, "out_of_memory", NC_LIT("the host has no more memory, or one process passed 2 GiB"));
 }
 
+void nc_session_rest(nc_process *session) {
+    if (session->vm && nc_engine_crowded() && (session->parked = nc_vm_park(session->vm)) != NULL) session->vm = NULL;
+}
+
+nacre_status nc_session_unpark(nc_process *session, nacre_error *err) {
+    nacre_status status = session->parked ? nc_vm_unpark(&session->vm, session->parked, err) : NACRE_OK;
+    if (status == NACRE_OK) session->parked = NULL;
+    return status;
+}
+
 static nacre_status wake_session(nc_kernel *kernel, const nc_guest *guest, nc_process **slot, nacre_error *err) {
     if (!*slot) *slot = nc_process_new(kernel, NULL, guest);
     nc_process *session = *slot;
     if (!session) return NACRE_ENOMEM;
-    if (session->vm) return NACRE_OK;
-    if (!session->parked) return nc_vm_new(&session->vm, guest, &kernel->heap, err);
-    nacre_status status = nc_vm_unpark(&session->vm, session->parked, err);
-    if (status == NACRE_OK) session->parked = NULL;
-    return status;
+    if (session->vm || session->parked) return nc_session_unpark(session, err);
+    return nc_vm_new(&session->vm, guest, &kernel->heap, err);
 }
 
 static bool equip_session(nc_kernel *kernel, nc_process *session, const nacre_run_options *options) {
@@ -73,7 +80,8 @@ static nacre_status start_session(nc_kernel *kernel, const nc_guest *guest, cons
         nc_process_free(kernel, *slot);
         *slot = NULL;
     }
-    nacre_status status = wake_session(kernel, guest, slot, err);
+    nacre_status status = kernel->keeps_journal ? nc_journal_start(kernel, options, err) : NACRE_OK;
+    if (status == NACRE_OK) status = wake_session(kernel, guest, slot, err);
     if (status != NACRE_OK) return status;
     status = equip_session(kernel, *slot, options) ? nc_vm_call((*slot)->vm, NC_ENTRY_RUN, 0, 0, err) : NACRE_ENOMEM;
     if (status != NACRE_OK) {
@@ -138,14 +146,17 @@ bool nc_run_finish(nc_kernel *kernel) {
     settle_status(run);
     nc_process *session = run->session;
     if (!session) return false;
-    bool lost = session->state == NC_PROCESS_ENDED;
+    bool lost = session->state == NC_PROCESS_ENDED || session->lost_state;
+    session->lost_state = false;
     session->state = NC_PROCESS_IDLE;
-    if (!lost && nc_engine_crowded() && (session->parked = nc_vm_park(session->vm)) != NULL) session->vm = NULL;
+    nc_session_rest(session);
     return lost;
 }
 
 void nc_run_dispose(nc_kernel *kernel) {
     nc_run *run = &kernel->run;
+    nc_journal_free(run->journal);
+    run->journal = NULL;
     nc_console_dispose(&run->console);
     nc_buf_dispose(&run->script);
     nc_buf_dispose(&run->value);

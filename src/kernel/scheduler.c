@@ -1,5 +1,5 @@
 /* Round robin, by steps. The order in which processes run depends on no clock but through their own timeouts. */
-#include "kernel/kernel.h"
+#include "kernel/journal.h"
 
 /* What a session may spend on returning, once asked to stop, before it is ended and its variables are lost. */
 #define GRACE_STEPS 2000000
@@ -33,14 +33,20 @@ static nc_process *pick(nc_run *run) {
 
 static void serve(nc_kernel *kernel, nc_process *process) {
     nc_exit *call = process->call;
+    nc_journal *journal = kernel->run.journal;
+    bool is_recorded = journal && !nc_syscall_is_private(process);
     int64_t result = nc_syscall(kernel, process);
-    if (process->state == NC_PROCESS_ENDED) return;
+    if (process->state == NC_PROCESS_ENDED) {
+        nc_journal_count(journal, process->pid, process->status);
+        return;
+    }
     if (result == NC_BLOCKED && process->pending_signals) result = -NC_EINTR;
     if (result == NC_BLOCKED || result == NC_NEEDS_HOST) {
         process->state = result == NC_BLOCKED ? NC_PROCESS_BLOCKED : NC_PROCESS_RETRYING;
         process->changes_seen = kernel->run.changes;
         return;
     }
+    if (is_recorded) nc_journal_count(journal, process->pid, nc_mix_number(process->asked, (uint64_t)result));
     if (process->call) call->result = result; /* It is gone after an exec. */
     process->state = NC_PROCESS_READY;
     process->wake_at = 0;
@@ -64,25 +70,36 @@ static void advance(nc_kernel *kernel, nc_process *process) {
     }
     nc_exit *exit = resume(kernel, process);
     switch (exit->reason) {
-    case NC_EXIT_FUEL: nc_meter_spend(&kernel->run.budget.meter, 0); break;
+    case NC_EXIT_FUEL: nc_meter_spend(&kernel->run.budget.meter, 0); return;
     case NC_EXIT_SYSCALL:
         process->call = exit;
         serve(kernel, process);
-        break;
+        return;
+    case NC_EXIT_TRAP:
+        process->crashed = exit->trap;
+        serve(kernel, process);
+        return;
     case NC_EXIT_RETURN:
         if (process == kernel->run.session)
             nc_process_retire(kernel, process, exit->result & 0xFF);
         else
             nc_process_end(kernel, process, exit->result & 0xFF);
-        break;
-    case NC_EXIT_TRAP:
-        if (nc_process_crash(kernel, process, exit->trap) == NC_NEEDS_HOST) process->state = NC_PROCESS_RETRYING;
-        break;
+        nc_journal_count(kernel->run.journal, process->pid, process->status);
+        return;
     case NC_EXIT_NO_MEMORY:
         nc_run_out_of_memory(kernel);
         nc_process_end(kernel, process, NC_SIGKILL << 8);
-        break;
+        return;
     }
+}
+
+void nc_run_alone(nc_kernel *kernel, nc_process *process, uint64_t calls) {
+    nc_run *run = &kernel->run;
+    run->current = process;
+    while (run->journal->turn.calls < calls && process->state == NC_PROCESS_READY && !run->stopping &&
+           !run->journal->past.is_bad)
+        advance(kernel, process);
+    nc_process_reap(kernel);
 }
 
 /* A session that filled the memory gets no grace: if it kept its variables, the next run would fail as well. */

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/utf8.h"
 #include "kernel/assets.h"
+#include "kernel/journal.h"
 #include "kernel/syscall.h"
 
 enum { LONGEST_KIND = 128, LONGEST_MESSAGE = 1 << 14, STEPS_PER_HOST_CALL = 128 };
@@ -72,23 +73,32 @@ int64_t nc_sys_report(nc_kernel *kernel, nc_process *process, const nc_arg *arg)
     }
 }
 
+static int64_t read_clock(nc_kernel *kernel, int clock) {
+    if (clock == NC_CLOCK_CPU) return nc_budget_cpu_ns(kernel);
+    /* The host's uptime is none of its business. */
+    return clock == NC_CLOCK_REAL ? nc_clock_ns(CLOCK_REALTIME) : nc_now() - kernel->booted_at;
+}
+
 int64_t nc_sys_clock(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
     (void)process;
-    switch (arg[0].number) {
-    case NC_CLOCK_REAL: return nc_clock_ns(CLOCK_REALTIME);
-    case NC_CLOCK_MONOTONIC: return nc_now() - kernel->booted_at; /* The host's uptime is none of its business. */
-    case NC_CLOCK_CPU: return nc_budget_cpu_ns(kernel);
-    default: return -NC_EINVAL;
-    }
+    if ((uint64_t)arg[0].number > NC_CLOCK_CPU) return -NC_EINVAL;
+    int clock = (int)arg[0].number;
+    return nc_door_clock(kernel->run.journal, clock, read_clock(kernel, clock));
+}
+
+static int64_t fill_randomly(nc_span out) {
+    ssize_t got;
+    do got = getrandom(out.ptr, out.len, 0);
+    while (got < 0 && errno == EINTR);
+    return got < 0 ? -NC_EIO : got;
 }
 
 int64_t nc_kernel_random(nc_kernel *kernel, nc_span out) {
-    size_t size = NC_MIN(out.len, NC_IO_MAX);
-    if (!nc_meter_spend(&kernel->run.budget.meter, STEPS_PER_HOST_CALL + size)) return -NC_ECANCELED;
-    ssize_t got;
-    do got = getrandom(out.ptr, size, 0);
-    while (got < 0 && errno == EINTR);
-    return got < 0 ? -NC_EIO : got;
+    out.len = NC_MIN(out.len, NC_IO_MAX);
+    if (!nc_meter_spend(&kernel->run.budget.meter, STEPS_PER_HOST_CALL + out.len)) return -NC_ECANCELED;
+    int64_t got = NC_DOOR(kernel->run.journal, (int64_t)out.len, fill_randomly(out));
+    if (got > 0) nc_door_bytes(kernel->run.journal, out.ptr, (size_t)got);
+    return got;
 }
 
 int64_t nc_sys_random(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
@@ -117,6 +127,14 @@ static bool has_ended_child(const nc_kernel *kernel, const nc_process *process) 
     return false;
 }
 
+/* A replay is only here if the call ended. Unless a signal could have ended it, that was for its timeout. */
+static bool has_timed_out(nc_kernel *kernel, const nc_process *process) {
+    nc_journal *journal = kernel->run.journal;
+    bool is_due = kernel->run.budget.now >= process->wake_at;
+    if (process->pending_signals) return nc_door_result(journal, 1, is_due) > 0;
+    return nc_replays(journal) ? !journal->is_settling : is_due;
+}
+
 int64_t nc_sys_poll(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
     nc_span list = arg[0].out;
     int64_t timeout = arg[1].number, wanted = arg[2].number;
@@ -129,10 +147,13 @@ int64_t nc_sys_poll(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
     if (timeout == -1) return NC_BLOCKED;
     /* One short of never, so that a very long sleep is not taken for a deadlock. */
     if (!process->wake_at) process->wake_at = NC_MIN(nc_add_capped(nc_now(), timeout), NC_NEVER - 1);
-    return kernel->run.budget.now >= process->wake_at ? 0 : NC_BLOCKED;
+    return has_timed_out(kernel, process) ? 0 : NC_BLOCKED;
 }
 
 int64_t nc_sys_tool_call(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
+    if (kernel->run.journal && !nc_meter_spend_bytes(&kernel->run.budget.meter, arg[0].text.len + arg[1].text.len))
+        return -NC_ECANCELED; /* for their digest */
+    if (nc_replays(kernel->run.journal)) return 0;
     return kernel->tools->call(kernel, process->pid, (uint32_t)arg[2].number, arg[0].text, arg[1].text);
 }
 
@@ -151,7 +172,9 @@ int64_t nc_sys_tool_reply(nc_kernel *kernel, nc_process *process, const nc_arg *
 int64_t nc_sys_tool_query(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
     (void)process;
     nc_buf answer = nc_buf_make(&kernel->heap, SIZE_MAX);
-    int64_t result = kernel->tools->query(kernel, &answer, (uint64_t)arg[0].number, arg[1].text);
+    nc_journal *journal = kernel->run.journal;
+    int64_t result = NC_DOOR(journal, 0, kernel->tools->query(kernel, &answer, (uint64_t)arg[0].number, arg[1].text));
+    if (result == 0) nc_door_buffer(journal, &answer);
     if (result == 0 && answer.status != NACRE_OK) result = -NC_ENOMEM;
     if (result == 0) result = nc_syscall_give(kernel, arg[2].out, nc_buf_str(&answer));
     nc_buf_dispose(&answer);

@@ -1,7 +1,9 @@
 /* The monitor. This table is the whole list of what a guest can ask for; abi.h says what each call means. */
 #include "kernel/syscall.h"
 
-enum { MAX_ARGS = 4, MAX_PATHS = 2, STEPS_PER_CALL = 32 };
+#include "kernel/journal.h"
+
+enum { MAX_ARGS = 4, MAX_PATHS = 2, STEPS_PER_CALL = 32, MOST_DIGESTED = 4096 };
 
 typedef enum {
     UNUSED,
@@ -105,8 +107,31 @@ static int64_t decode(nc_arg *out, nc_kernel *kernel, nc_process *process, arg_k
     return 0;
 }
 
+bool nc_syscall_is_private(const nc_process *process) {
+    if (process->crashed) return false;
+    uint32_t number = process->call->number;
+    return number == NC_SYS_STARTUP || number == NC_SYS_ASSET || number == NC_SYS_GETPID ||
+           (number == NC_SYS_TAKE_SIGNALS && !process->caught_signals);
+}
+
+/* Addresses are left out, as they differ from build to build. Only a tool's arguments are read whole. */
+static uint64_t digest_of(const nc_exit *call, const nc_arg *args) {
+    uint64_t digest = nc_mix_number(0, call->number);
+    for (size_t i = 0; i < MAX_ARGS && call->number != NC_SYS_FORK; i++) {
+        arg_kind kind = table[call->number].args[i];
+        if (kind == NUMBER || kind == FD) digest = nc_mix_number(digest, call->args[i]);
+        if (kind != IN && kind != PATH) continue;
+        nacre_str text = args[i].text;
+        digest = nc_mix_number(digest, text.len);
+        if (call->number != NC_SYS_TOOL_CALL) text.len = NC_MIN(text.len, MOST_DIGESTED);
+        digest = nc_mix_text(digest, text);
+    }
+    return digest;
+}
+
 int64_t nc_syscall(nc_kernel *kernel, nc_process *process) {
     const nc_exit *call = process->call;
+    process->asked = 0;
     if (process->crashed) return nc_process_crash(kernel, process, process->crashed);
     if (call->number >= NC_SYS_COUNT) return nc_process_crash(kernel, process, "unknown system call");
     const syscall_row *row = &table[call->number];
@@ -119,6 +144,7 @@ int64_t nc_syscall(nc_kernel *kernel, nc_process *process) {
         if (!problem && row->args[i] == PATH) problem = copy_path(&args[i].text, paths[path_count++]);
         if (problem) return problem;
     }
+    if (kernel->run.journal) process->asked = digest_of(call, args);
     return row->run(kernel, process, args);
 }
 

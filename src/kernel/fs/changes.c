@@ -16,9 +16,8 @@ typedef struct nc_change {
 static nc_change *change_of(nc_branch *branch) { return branch ? NC_CONTAINER(branch, nc_change, branch) : NULL; }
 static int64_t cost_of(nacre_str path) { return (int64_t)(sizeof(nc_change) + MALLOC_OVERHEAD + path.len); }
 
-static int64_t add(nc_change **out, nc_fs *fs, nacre_str path, bool existed) {
-    int64_t problem = existed ? nc_fs_overdraw(fs, cost_of(path)) : nc_fs_charge(fs, cost_of(path), 0);
-    if (problem) return problem;
+/* Its cost has been charged. */
+static int64_t insert(nc_change **out, nc_fs *fs, nacre_str path, bool existed) {
     nc_change *change = nc_alloc(&fs->heap, sizeof *change + path.len);
     if (!change) {
         nc_fs_refund(fs, cost_of(path), 0);
@@ -30,6 +29,11 @@ static int64_t add(nc_change **out, nc_fs *fs, nacre_str path, bool existed) {
     nc_tree_insert(&fs->changes, &change->branch);
     *out = change;
     return 0;
+}
+
+static int64_t add(nc_change **out, nc_fs *fs, nacre_str path, bool existed) {
+    int64_t problem = existed ? nc_fs_overdraw(fs, cost_of(path)) : nc_fs_charge(fs, cost_of(path), 0);
+    return problem ? problem : insert(out, fs, path, existed);
 }
 
 static int64_t note(nc_fs *fs, nacre_str path, bool existed, bool will_exist) {
@@ -128,6 +132,40 @@ bool nc_changes_next(const nc_fs *fs, nacre_str *path, bool *exists) {
     if (!change) return false;
     *path = change->branch.key;
     *exists = change->exists;
+    return true;
+}
+
+static void put_branch(nc_buf *out, nc_branch *branch) {
+    if (!branch) return;
+    const nc_change *change = change_of(branch);
+    put_branch(out, branch->child[0]);
+    if (change->is_settled) {
+        nc_put_text(out, branch->key);
+        nc_put_number(out, (uint64_t)change->existed << 1 | change->exists);
+    }
+    put_branch(out, branch->child[1]);
+}
+
+void nc_changes_put(nc_buf *out, const nc_fs *fs) { put_branch(out, fs->changes); }
+
+/* Callers act on these paths, so each must be one that a script could have written. */
+static bool is_plain_path(nacre_str path) {
+    if (path.ptr[0] != '/') return false;
+    for (nacre_str rest = nc_str_from(path, 1), name; nc_str_split(&name, &rest, '/');)
+        if (!nc_is_name(name)) return false;
+    return true;
+}
+
+bool nc_changes_take(nc_fs *fs, nc_wire *in) {
+    for (nacre_str last = NC_LIT(""), path; (path = nc_take_text(in)).len; last = path) {
+        uint64_t flags = nc_take_number(in, 3);
+        if (!nc_wire_expect(in, nc_str_cmp(last, path) < 0 && is_plain_path(path))) break;
+        nc_change *change;
+        fs->used.bytes += cost_of(path);
+        if (insert(&change, fs, path, flags >> 1) != 0) return false;
+        change->exists = flags & 1;
+        change->is_settled = true;
+    }
     return true;
 }
 

@@ -1,5 +1,7 @@
 /* A file's bytes, in chunks of up to 64 KiB. What no chunk covers reads as zero. Growth copies one chunk at most.
- * A chunk counts its holders, and is only ever written by a sole one. */
+ *
+ * Forks and snapshots, on any thread, share a file's whole tree of pieces until one of them changes it, and its chunks
+ * for longer. Both count their holders and are only ever written by a sole one. So they belong to no heap. */
 #include <endian.h>
 
 #include "kernel/fs/fs.h"
@@ -54,8 +56,71 @@ static void refund(nc_fs *fs, nc_content *content, size_t bytes) {
     nc_fs_refund(fs, (int64_t)bytes, 0);
 }
 
-static void release_chunk(nc_fs *fs, chunk *data) {
-    if (data && atomic_fetch_sub(&data->holders, 1) == 1) nc_free(&fs->heap, data);
+static void *allocate(nc_fs *fs, size_t size) {
+    nc_heap *heap = fs ? &fs->heap : NULL;
+    void *block = nc_realloc(heap, NULL, size);
+    nc_disown(heap, block);
+    return block;
+}
+
+static chunk *new_chunk(nc_fs *fs, nacre_str bytes, size_t capacity) {
+    chunk *data = allocate(fs, sizeof *data + capacity);
+    if (!data) return NULL;
+    atomic_init(&data->holders, 1);
+    data->capacity = (uint32_t)capacity;
+    data->length = (uint32_t)bytes.len;
+    memcpy(data->bytes, bytes.ptr, bytes.len);
+    return data;
+}
+
+static void release_chunk(chunk *data) {
+    if (data && atomic_fetch_sub(&data->holders, 1) == 1) nc_free(NULL, data);
+}
+
+static piece *new_piece(nc_fs *fs, int64_t offset) {
+    piece *part = allocate(fs, sizeof *part);
+    if (!part) return NULL;
+    *part =
+        (piece){.branch.key = {(const char *)&part->key, sizeof part->key}, .key = htobe64((uint64_t)offset / CHUNK)};
+    return part;
+}
+
+/* Returns the pieces, unless others still have them. */
+static nc_branch *let_go(nc_content *content) {
+    bool is_last = !content->sharers || atomic_fetch_sub(content->sharers, 1) == 1;
+    nc_branch *pieces = is_last ? content->pieces : NULL;
+    if (is_last) nc_free(NULL, content->sharers);
+    content->sharers = NULL;
+    content->pieces = NULL;
+    return pieces;
+}
+
+static void throw_away(nc_fs *fs, nc_branch *pieces) {
+    if (!pieces) return;
+    nc_tree_last(pieces)->child[1] = fs->garbage;
+    fs->garbage = pieces;
+}
+
+static int64_t copy_pieces(nc_branch **out, nc_fs *fs, nc_branch *branch) {
+    if (!branch) return 0;
+    if (!nc_meter_spend(fs->meter, STEPS_PER_PIECE)) return -NC_ECANCELED;
+    piece *copy = new_piece(fs, start_of(piece_of(branch)));
+    if (!copy) return -NC_ENOMEM;
+    copy->chunk = piece_of(branch)->chunk;
+    atomic_fetch_add(&copy->chunk->holders, 1);
+    copy->branch.height = branch->height;
+    *out = &copy->branch;
+    int64_t problem = copy_pieces(&copy->branch.child[0], fs, branch->child[0]);
+    return problem ? problem : copy_pieces(&copy->branch.child[1], fs, branch->child[1]);
+}
+
+static int64_t own_pieces(nc_fs *fs, nc_content *content) {
+    if (!content->sharers || atomic_load(content->sharers) == 1) return 0;
+    nc_branch *copy = NULL;
+    int64_t problem = copy_pieces(&copy, fs, content->pieces);
+    throw_away(fs, problem ? copy : let_go(content));
+    if (!problem) content->pieces = copy;
+    return problem;
 }
 
 /* Makes the piece's chunk its own, with room for `length` bytes. */
@@ -67,29 +132,23 @@ static int64_t make_writable(nc_fs *fs, nc_content *content, piece *part, size_t
     size_t cost = capacity - before + (old ? 0 : PIECE_COST);
     int64_t problem = charge(fs, content, cost);
     if (problem) return problem;
-    chunk *copy = nc_realloc(&fs->heap, NULL, sizeof *copy + capacity);
+    chunk *copy = new_chunk(fs, old ? (nacre_str){old->bytes, old->length} : NC_LIT(""), capacity);
     if (!copy) {
         refund(fs, content, cost);
         return -NC_ENOMEM;
     }
-    atomic_init(&copy->holders, 1);
-    copy->capacity = (uint32_t)capacity;
-    copy->length = old ? old->length : 0;
-    if (old) memcpy(copy->bytes, old->bytes, old->length);
     part->chunk = copy;
-    release_chunk(fs, old);
+    release_chunk(old);
     return 0;
 }
 
 static int64_t add_piece(piece **out, nc_fs *fs, nc_content *content, int64_t offset, size_t length) {
-    piece *part = nc_alloc(&fs->heap, sizeof *part);
+    piece *part = new_piece(fs, offset);
     int64_t problem = part ? make_writable(fs, content, part, length) : -NC_ENOMEM;
     if (problem) {
-        nc_free(&fs->heap, part);
+        nc_free(NULL, part);
         return problem;
     }
-    part->key = htobe64((uint64_t)offset / CHUNK);
-    part->branch.key = (nacre_str){(const char *)&part->key, sizeof part->key};
     nc_tree_insert(&content->pieces, &part->branch);
     *out = part;
     return 0;
@@ -111,9 +170,11 @@ static int64_t write_piece(nc_fs *fs, nc_content *content, nacre_str data, int64
 }
 
 int64_t nc_content_write(nc_fs *fs, nc_content *content, nacre_str data, int64_t offset) {
+    int64_t problem = own_pieces(fs, content);
+    if (problem) return problem;
     for (size_t done = 0, size; done < data.len; done += size, offset += (int64_t)size) {
         size = NC_MIN(data.len - done, CHUNK - (size_t)offset % CHUNK);
-        int64_t problem = write_piece(fs, content, (nacre_str){data.ptr + done, size}, offset);
+        problem = write_piece(fs, content, (nacre_str){data.ptr + done, size}, offset);
         if (problem) return done ? (int64_t)done : problem;
     }
     return (int64_t)data.len;
@@ -126,26 +187,27 @@ int64_t nc_content_write_all(nc_fs *fs, nc_content *content, nacre_str data, int
 }
 
 /* Returns false if the meter says to stop. */
-static bool free_piece(nc_fs *fs, piece *part) {
+static bool free_piece(nc_meter *meter, piece *part) {
     size_t steps = STEPS_PER_PIECE + part->chunk->capacity / BYTES_FREED_PER_STEP;
-    release_chunk(fs, part->chunk);
-    nc_free(&fs->heap, part);
-    return nc_meter_spend(fs->meter, steps);
+    release_chunk(part->chunk);
+    nc_free(NULL, part);
+    return nc_meter_spend(meter, steps);
 }
 
 /* It shrinks from the end, so a file that the meter stops halfway is a shorter one and no more. */
 int64_t nc_content_resize(nc_fs *fs, nc_content *content, int64_t size) {
     if (size == 0) nc_content_discard(fs, content);
+    int64_t problem = own_pieces(fs, content);
+    if (problem) return problem;
     piece *last;
     while ((last = piece_of(nc_tree_last(content->pieces))) != NULL && start_of(last) >= size) {
         content->size = start_of(last);
         nc_tree_remove(&content->pieces, &last->branch);
         refund(fs, content, PIECE_COST + last->chunk->capacity);
-        if (!free_piece(fs, last)) return -NC_ECANCELED;
+        if (!free_piece(fs->meter, last)) return -NC_ECANCELED;
     }
     if (last && size - start_of(last) < last->chunk->length) {
-        int64_t problem = make_writable(fs, content, last, 0);
-        if (problem) return problem;
+        if ((problem = make_writable(fs, content, last, 0)) != 0) return problem;
         last->chunk->length = (uint32_t)(size - start_of(last));
     }
     content->size = size;
@@ -153,17 +215,69 @@ int64_t nc_content_resize(nc_fs *fs, nc_content *content, int64_t size) {
 }
 
 void nc_content_discard(nc_fs *fs, nc_content *content) {
-    if (content->pieces) {
-        nc_tree_last(content->pieces)->child[1] = fs->garbage;
-        fs->garbage = content->pieces;
-    }
+    throw_away(fs, let_go(content));
     refund(fs, content, content->charge);
-    content->pieces = NULL;
     content->size = 0;
 }
 
 bool nc_content_collect(nc_fs *fs) {
     while (fs->garbage)
-        if (!free_piece(fs, piece_of(nc_tree_pop(&fs->garbage)))) return false;
+        if (!free_piece(fs->meter, piece_of(nc_tree_pop(&fs->garbage)))) return false;
+    return true;
+}
+
+static bool make_shareable(nc_content *content) {
+    if (content->sharers) return true;
+    content->sharers = allocate(NULL, sizeof *content->sharers);
+    if (content->sharers) atomic_init(content->sharers, 1);
+    return content->sharers != NULL;
+}
+
+bool nc_content_share(nc_content *out, nc_content *content) {
+    if (content->pieces && !make_shareable(content)) return false;
+    *out = *content;
+    if (content->pieces)
+        atomic_fetch_add(content->sharers, 1);
+    else
+        out->sharers = NULL;
+    return true;
+}
+
+void nc_content_drop(nc_content *content) {
+    for (nc_branch *pieces = let_go(content); pieces;) free_piece(NULL, piece_of(nc_tree_pop(&pieces)));
+}
+
+/* The spare room is written too, since the quota counts it, but only so much that a small save cannot ask for a lot. */
+static void put_pieces(nc_buf *out, nc_branch *branch) {
+    if (!branch) return;
+    const chunk *data = piece_of(branch)->chunk;
+    put_pieces(out, branch->child[0]);
+    nc_put_text(out, (nacre_str){data->bytes, data->length});
+    nc_put_number(out, NC_MIN(data->capacity - data->length, data->length));
+    nc_put_number(out, (uint64_t)start_of(piece_of(branch)) / CHUNK);
+    put_pieces(out, branch->child[1]);
+}
+
+void nc_content_put(nc_buf *out, const nc_content *content) {
+    nc_put_number(out, (uint64_t)content->size);
+    put_pieces(out, content->pieces);
+    nc_put_text(out, NC_LIT(""));
+}
+
+bool nc_content_take(nc_content *out, nc_wire *in) {
+    *out = (nc_content){.size = nc_take_amount(in)};
+    int64_t last = -1;
+    for (nacre_str bytes; (bytes = nc_take_text(in)).len;) {
+        size_t capacity = bytes.len + nc_take_number(in, bytes.len);
+        int64_t start = (int64_t)nc_take_number(in, (uint64_t)out->size / CHUNK) * CHUNK;
+        if (!nc_wire_expect(in, capacity <= CHUNK && start > last && (int64_t)bytes.len <= out->size - start)) break;
+        piece *part = new_piece(NULL, last = start);
+        if (!part || (part->chunk = new_chunk(NULL, bytes, capacity)) == NULL) {
+            nc_free(NULL, part);
+            return false;
+        }
+        nc_tree_insert(&out->pieces, &part->branch);
+        out->charge += PIECE_COST + capacity;
+    }
     return true;
 }

@@ -3,14 +3,15 @@
 
 enum { OVERDRAFT = 1 << 16 };
 
-static nc_fs *fs_new(nc_kernel *kernel) {
+nc_fs *nc_fs_new(nc_kernel *kernel, int64_t now) {
     nc_fs *fs = nc_alloc(NULL, sizeof *fs);
     if (!fs) return NULL;
     fs->kernel = kernel;
     fs->heap = nc_heap_make(SIZE_MAX);
     fs->system = (nc_mount){.mode = NACRE_MOUNT_RO, .device = 1};
     fs->memory = (nc_mount){.mode = NACRE_MOUNT_OVERLAY, .device = 2};
-    if (nc_layout_build(fs) == 0) return fs;
+    fs->sealed = (nc_mount){.mode = NACRE_MOUNT_OVERLAY, .device = 2, .is_sealed = true};
+    if (nc_layout_build(fs, now) == 0) return fs;
     nc_fs_free(fs);
     return NULL;
 }
@@ -31,12 +32,13 @@ static int64_t begin(nc_fs *fs, nc_process *process, nc_meter *meter) {
     fs->operation++;
     fs->process = process;
     fs->meter = meter;
+    fs->is_unrecorded = !meter;
     fs->refused_by = NC_LIMIT_COUNT;
     return nc_content_collect(fs) && nc_changes_sweep(fs) ? 0 : -NC_ECANCELED;
 }
 
 int64_t nc_fs_begin(nc_fs **out, nc_kernel *kernel, nc_process *process) {
-    if (!kernel->fs) kernel->fs = fs_new(kernel);
+    if (!kernel->fs) kernel->fs = nc_fs_new(kernel, nc_clock_ns(CLOCK_REALTIME));
     *out = kernel->fs;
     return *out ? begin(*out, process, process ? &kernel->run.budget.meter : NULL) : -NC_ENOMEM;
 }
@@ -47,8 +49,11 @@ int64_t nc_fs_end(nc_fs *fs, int64_t result) {
     nc_changes_settle(fs, result >= 0);
     nc_host_let_go(fs);
     nc_content_collect(fs);
+    fs->is_unrecorded = false;
     return result;
 }
+
+int64_t nc_fs_now(const nc_fs *fs) { return nc_door_clock(nc_fs_door(fs), NC_CLOCK_REAL, nc_clock_ns(CLOCK_REALTIME)); }
 
 static int64_t refuse(nc_fs *fs, nc_limit limit) {
     fs->refused_by = limit;

@@ -9,7 +9,7 @@
 #define NC_FS_H
 
 #include "kernel/fs/tree.h"
-#include "kernel/kernel.h"
+#include "kernel/journal.h"
 
 enum { NC_HOST_FILES_MAX = 128, NC_LINKS_MAX = 65000 };
 enum { NC_MAY_READ = 0400, NC_MAY_WRITE = 0200, NC_MAY_SEARCH = 0100, NC_MODE_BITS = 07777 };
@@ -18,8 +18,13 @@ typedef struct nc_mount {
     struct nc_mount *next;
     nacre_mount_mode mode; /* what is only in memory counts as an overlay of nothing, or as read-only */
     uint32_t device;
-    int fd;
+    bool is_sealed;         /* read-only, though it may be an overlay with changes */
+    bool lacks_access;      /* a save had more than it was given again */
+    int fd;                 /* -1 if it was not given again */
+    atomic_size_t *sharers; /* of the descriptor, with forks */
     uint64_t host_device;
+    size_t hidden_depth; /* how far beneath the host's folder a child's view of it begins */
+    char *path;          /* where it was mounted, by which a save names it */
 } nc_mount;
 
 /* Where something is on the host. It stays the same when an overlay renames it. */
@@ -30,8 +35,9 @@ typedef struct nc_origin {
     char *name;
 } nc_origin;
 
-typedef struct {
+typedef struct nc_content {
     nc_branch *pieces;
+    atomic_size_t *sharers; /* if not NULL, others may have the same pieces, and none changes them */
     int64_t size;
     size_t charge;
     bool is_free; /* of the quota */
@@ -49,6 +55,7 @@ struct nc_node {
     size_t users;    /* open files, working folders, walks, and the entries inside it */
     size_t charge;
     uint64_t checked_in; /* the operation that last compared it with its source */
+    uint64_t mark;       /* numbers it while a snapshot is taken or restored */
     nc_origin *origin;   /* while its bytes or entries are the host's */
     nc_device device;
     bool is_kept;  /* its mode and times are the sandbox's own */
@@ -88,6 +95,7 @@ struct nc_source {
     int64_t (*find)(nc_node **out, nc_fs *fs, nc_node *directory, const char *name);
     /* Calls nc_listing_add() for each entry, in any order. */
     int64_t (*list)(nc_listing *out, nc_fs *fs, nc_node *directory);
+    bool is_outside; /* so its listings pass the journal's door */
 };
 
 typedef struct {
@@ -95,7 +103,8 @@ typedef struct {
 } nc_usage;
 
 typedef struct {
-    int fd;
+    int fd, flags; /* after a restore or a replay it is -1, until the file is next used */
+    nc_node *node;
     uint64_t inode;
     const nc_mount *mount; /* NULL if the slot is free */
 } nc_host_file;
@@ -104,8 +113,9 @@ struct nc_fs {
     nc_kernel *kernel;
     nc_heap heap; /* has no limit: the quotas bound what is kept, and the users what is borrowed */
     nc_node *root, *workspace;
-    nc_mount system, memory, *mounts;
-    uint64_t last_inode;
+    nc_mount system, memory, sealed, *mounts;
+    uint64_t last_inode, last_mark;
+    uint64_t doubted_in; /* what was borrowed before this operation may have been seen on another host */
     nc_branch *changes, *garbage;
     struct nc_change *void_changes; /* still in the tree, because the meter stopped their removal */
     nc_usage used, used_on_host;    /* the second is part of the first */
@@ -117,6 +127,8 @@ struct nc_fs {
     uint64_t operation;
     nc_meter *meter;     /* NULL if the library's caller asked */
     nc_process *process; /* NULL then too, and for an operation on a descriptor */
+    bool is_unrecorded;  /* the caller is only looking, which a journal leaves out */
+    bool follows_no_link;
     nc_limit refused_by;
     struct nc_change *pending;
     struct {
@@ -127,7 +139,16 @@ struct nc_fs {
 
 static inline bool nc_is_directory(const nc_node *node) { return node->stat.type == NC_TYPE_DIRECTORY; }
 static inline bool nc_writes_through(const nc_node *node) { return node->mount->mode == NACRE_MOUNT_RW; }
-static inline bool nc_is_read_only(const nc_node *node) { return node->mount->mode == NACRE_MOUNT_RO; }
+static inline bool nc_is_read_only(const nc_node *node) {
+    return node->mount->mode == NACRE_MOUNT_RO || node->mount->is_sealed;
+}
+static inline bool nc_is_name(nacre_str name) {
+    return name.len && name.len <= NC_NAME_MAX && !nc_str_has(name, '/') && !nc_str_has(name, 0) &&
+           !nc_str_is(name, ".") && !nc_str_is(name, "..");
+}
+static inline bool nc_is_link_target(nacre_str text) {
+    return text.len && text.len < NC_PATH_MAX && !nc_str_has(text, 0);
+}
 static inline nacre_str nc_link_target(const nc_node *link) {
     return (nacre_str){link->target, (size_t)link->stat.size};
 }
@@ -141,7 +162,12 @@ static inline bool nc_permits(const nc_fs *fs, const nc_node *node, uint32_t bit
 int64_t nc_fs_begin(nc_fs **out, nc_kernel *kernel, nc_process *process);
 int64_t nc_fs_begin_on_descriptor(nc_fs *fs);
 int64_t nc_fs_end(nc_fs *fs, int64_t result);
+nc_fs *nc_fs_new(nc_kernel *kernel, int64_t now);
 void nc_fs_free(nc_fs *fs); /* Accepts NULL. */
+static inline nc_journal *nc_fs_door(const nc_fs *fs) { return fs->is_unrecorded ? NULL : fs->kernel->run.journal; }
+int64_t nc_fs_now(const nc_fs *fs);
+/* From now on, what is borrowed counts as whatever the host has under its name, whichever inode that is. */
+static inline void nc_fs_doubt_host(nc_fs *fs) { fs->doubted_in = ++fs->operation; }
 /* Where to take memory that lasts no longer than an operation or a descriptor. */
 static inline nc_heap *nc_fs_scratch(const nc_fs *fs) { return fs->meter ? &fs->kernel->heap : NULL; }
 int64_t nc_fs_charge(nc_fs *fs, int64_t bytes, int64_t count);
@@ -157,12 +183,19 @@ int64_t nc_content_resize(nc_fs *fs, nc_content *content, int64_t size);
 /* Refunds at once, and leaves the freeing to nc_content_collect(), which returns false if the meter stopped it. */
 void nc_content_discard(nc_fs *fs, nc_content *content);
 bool nc_content_collect(nc_fs *fs);
+/* These are for contents that belong to no file system. Those that return false lack memory. */
+bool nc_content_share(nc_content *out, nc_content *content);
+void nc_content_drop(nc_content *content);
+void nc_content_put(nc_buf *out, const nc_content *content);
+bool nc_content_take(nc_content *out, nc_wire *in); /* Drop it even after a failure. */
 
 /* node.c. A new node has one user and no name. */
 nc_node *nc_node_new(nc_fs *fs, nc_mount *mount, uint32_t type, uint32_t mode, nacre_str target);
 nc_node *nc_node_hold(nc_node *node);           /* Accepts NULL. */
 void nc_node_release(nc_fs *fs, nc_node *node); /* Accepts NULL. */
-void nc_node_touch(nc_node *node);
+/* Gives it an inode of the sandbox's own. Those of the host's files are even. */
+void nc_node_number(nc_fs *fs, nc_node *node);
+void nc_node_touch(const nc_fs *fs, nc_node *node);
 size_t nc_node_cost(const nc_node *node);
 /* Makes the node, and the way to it, the sandbox's own. A file's bytes stay on the host. */
 int64_t nc_node_keep(nc_fs *fs, nc_node *node);
@@ -239,6 +272,9 @@ int64_t nc_fs_utimes(nc_fs *fs, nc_node *node, int64_t atime, int64_t mtime);
 
 /* open.c. The file has one reference. */
 int64_t nc_fs_open(nc_file **out, nc_fs *fs, nc_place *place, uint32_t flags, uint32_t mode);
+/* For a snapshot. It gives only what the node still allows, and asks nothing of the host. */
+int64_t nc_fs_reopen(nc_file **out, nc_fs *fs, nc_node *node, uint32_t flags, int64_t position);
+nc_node *nc_open_file_node(int64_t *position, nc_file *file);
 /* These two work on an open regular file inside an operation. */
 int64_t nc_open_file_read(nc_fs *fs, nc_file *file, nc_span out, int64_t offset);
 int64_t nc_open_file_write(nc_fs *fs, nc_file *file, nacre_str data, int64_t offset);
@@ -252,10 +288,13 @@ void nc_changes_settle(nc_fs *fs, bool happened);
 bool nc_changes_sweep(nc_fs *fs);
 /* Gives the absolute paths in order: start with an empty one. Returns false after the last. */
 bool nc_changes_next(const nc_fs *fs, nacre_str *path, bool *exists);
+/* The list ends with an empty path, which the first leaves to its caller. The second returns false without memory. */
+void nc_changes_put(nc_buf *out, const nc_fs *fs);
+bool nc_changes_take(nc_fs *fs, nc_wire *in);
 void nc_changes_dispose(nc_fs *fs);
 
 /* layout.c */
-int64_t nc_layout_build(nc_fs *fs);
+int64_t nc_layout_build(nc_fs *fs, int64_t now);
 /* Adds a node that no quota counts and no script can move. Returns NULL without memory. */
 nc_node *nc_layout_add(nc_fs *fs, nc_node *directory, nacre_str name, uint32_t type, uint32_t mode, nacre_str target);
 /* The open file that a node in /dev/fd stands for, or NULL. */
@@ -264,9 +303,17 @@ nc_file *nc_layout_descriptor(const nc_fs *fs, const nc_node *node);
 /* mount.c. `host` is opened relative to the host's folder `base`, unless that is NULL. */
 nacre_status nc_fs_mount(nc_fs *fs, const char *base, const char *host, nacre_str path, nacre_mount_mode mode,
                          nacre_error *err);
+/* Gives a mount like `saved` for the folder that `donor`, which may be NULL, has at the path. NULL without memory. */
+nc_mount *nc_mount_restore(nc_fs *fs, nc_mount saved, nacre_str path, const nc_fs *donor);
+void nc_mount_free(nc_fs *fs, nc_mount *mount);
+/* Fails unless each restored mount has the access that it had, and the donor has no other. */
+nacre_status nc_fs_check_mounts(const nc_fs *fs, const nc_fs *donor, nacre_error *err);
+/* Mounts the donor's folders whose paths the kernel does not know. */
+nacre_status nc_fs_add_mounts(nc_kernel *kernel, const nc_fs *donor, nacre_error *err);
 
 /* whole.c. For the library's caller. */
 int64_t nc_fs_read_whole(nc_buf *out, nc_fs *fs, nacre_str path);
 int64_t nc_fs_write_whole(nc_fs *fs, nacre_str path, nacre_str data);
+int64_t nc_fs_remove_path(nc_fs *fs, nacre_str path);
 
 #endif

@@ -48,6 +48,12 @@ void nc_origin_release(nc_fs *fs, nc_origin *origin) {
     }
 }
 
+size_t nc_origin_depth(const nc_origin *origin) {
+    size_t depth = 0;
+    for (; origin->parent; origin = origin->parent) depth++;
+    return depth;
+}
+
 /* Writes the names below the mount at the end of `path`. Returns where they start, or NULL if they do not fit. */
 static char *spell(char path[NC_PATH_MAX], const nc_origin *origin) {
     size_t start = NC_PATH_MAX;
@@ -105,6 +111,7 @@ void nc_host_let_go(nc_fs *fs) {
 
 int64_t nc_host_directory(nc_fs *fs, nc_origin *origin) {
     if (!nc_meter_spend(fs->meter, NC_STEPS_PER_HOST_CALL)) return -NC_ECANCELED; /* for the call that follows */
+    if (origin->mount->fd < 0) return -NC_ENOENT;
     if (!origin->parent) return origin->mount->fd;
     if (fs->held[0].origin == origin) return fs->held[0].fd;
     int64_t fd = fs->held[1].fd;
@@ -179,42 +186,72 @@ static int64_t time_of(struct timespec time) {
     return NC_MAX(-furthest, NC_MIN(time.tv_sec, furthest)) * NC_SECOND + time.tv_nsec;
 }
 
-void nc_host_describe(nc_node *node, const struct stat *info) {
-    if (type_of(info->st_mode) != node->stat.type) return;
-    if (node->stat.type != NC_TYPE_SYMLINK) node->stat.size = info->st_size;
-    if (node->is_kept && node->mount->mode == NACRE_MOUNT_OVERLAY) return;
-    node->stat.mode = info->st_mode & NC_MODE_BITS;
-    node->stat.links = (uint32_t)info->st_nlink;
-    node->stat.inode = (info->st_ino ^ (info->st_dev ^ node->mount->host_device) << 40) * 2;
-    node->stat.atime = time_of(info->st_atim);
-    node->stat.mtime = time_of(info->st_mtim);
-    node->stat.ctime = time_of(info->st_ctim);
+nc_stat nc_host_facts(const nc_mount *mount, const struct stat *info) {
+    return (nc_stat){.type = type_of(info->st_mode),
+                     .mode = info->st_mode & NC_MODE_BITS,
+                     .links = (uint32_t)info->st_nlink,
+                     .inode = (info->st_ino ^ (info->st_dev ^ mount->host_device) << 40) * 2,
+                     .size = NC_MAX(info->st_size, 0),
+                     .atime = time_of(info->st_atim),
+                     .mtime = time_of(info->st_mtim),
+                     .ctime = time_of(info->st_ctim)};
+}
+
+int64_t nc_host_pass_facts(const nc_fs *fs, nc_stat *facts, int64_t problem) {
+    nc_journal *door = nc_fs_door(fs);
+    if (!problem) nc_door_stat(door, facts);
+    return nc_replays(door) && door->past.is_bad ? -NC_EIO : problem;
+}
+
+void nc_host_describe(nc_node *node, const nc_stat *facts) {
+    if (facts->type != node->stat.type) return;
+    int64_t size = node->stat.type == NC_TYPE_SYMLINK ? node->stat.size : facts->size;
+    if (!node->is_kept || node->mount->mode != NACRE_MOUNT_OVERLAY) node->stat = *facts;
+    node->stat.size = size;
+}
+
+static int64_t look(nc_stat *out, nc_fs *fs, nc_origin *directory, const char *name) {
+    int64_t fd = nc_host_directory(fs, directory);
+    if (fd < 0) return fd == -NC_ENOTDIR ? -NC_ENOENT : fd;
+    struct stat info;
+    if (fstatat((int)fd, name, &info, AT_SYMLINK_NOFOLLOW) != 0) return nc_host_error();
+    *out = nc_host_facts(directory->mount, &info);
+    return 0;
 }
 
 /* If the host no longer has it, what was last seen stands. */
 void nc_host_refresh(nc_fs *fs, nc_node *node) {
-    struct stat info;
-    int64_t directory = directory_around(fs, node->origin);
-    if (directory >= 0 && fstatat((int)directory, node->origin->name, &info, AT_SYMLINK_NOFOLLOW) == 0)
-        nc_host_describe(node, &info);
+    nc_origin *origin = node->origin;
+    nc_stat facts = {0};
+    if (NC_HOST_FACTS(fs, &facts, look(&facts, fs, origin->parent ? origin->parent : origin, origin->name)) == 0)
+        nc_host_describe(node, &facts);
+}
+
+static int64_t read_link(char target[NC_PATH_MAX], nc_fs *fs, nc_origin *directory, const char *name) {
+    int64_t fd = nc_host_directory(fs, directory);
+    if (fd < 0) return fd;
+    ssize_t length = readlinkat((int)fd, name, target, NC_PATH_MAX - 1);
+    return length > 0 ? length : -NC_ENOENT;
 }
 
 static int64_t find(nc_node **out, nc_fs *fs, nc_node *directory, const char *name) {
-    int64_t fd = nc_host_directory(fs, directory->origin);
-    if (fd < 0) return fd == -NC_ENOTDIR ? -NC_ENOENT : fd;
-    struct stat info;
-    if (fstatat((int)fd, name, &info, AT_SYMLINK_NOFOLLOW) != 0) return nc_host_error();
+    nc_stat facts = {0};
     char target[NC_PATH_MAX];
-    ssize_t length = S_ISLNK(info.st_mode) ? readlinkat((int)fd, name, target, sizeof target) : 0;
-    if (S_ISLNK(info.st_mode) && length <= 0) return -NC_ENOENT;
-    nc_node *node = nc_node_new(fs, directory->mount, type_of(info.st_mode), 0, (nacre_str){target, (size_t)length});
+    int64_t length = NC_HOST_FACTS(fs, &facts, look(&facts, fs, directory->origin, name));
+    if (length == 0 && facts.type == NC_TYPE_SYMLINK) {
+        length = NC_HOST_SIZE(fs, NC_PATH_MAX - 1, read_link(target, fs, directory->origin, name));
+        if (length > 0) nc_door_bytes(nc_fs_door(fs), target, (size_t)length);
+        if (length >= 0 && !nc_is_link_target((nacre_str){target, (size_t)length})) return -NC_EIO;
+    }
+    if (length < 0) return length;
+    nc_node *node = nc_node_new(fs, directory->mount, facts.type, 0, (nacre_str){target, (size_t)length});
     if (node) node->origin = nc_origin_new(fs, directory->mount, directory->origin, name);
     if (!node || !node->origin) {
         nc_node_release(fs, node);
         return -NC_ENOMEM;
     }
     if (nc_is_directory(node)) node->source = &nc_host_source;
-    nc_host_describe(node, &info);
+    nc_host_describe(node, &facts);
     *out = node;
     return 0;
 }
@@ -249,13 +286,12 @@ static int64_t list(nc_listing *out, nc_fs *fs, nc_node *directory) {
     return problem;
 }
 
-const nc_source nc_host_source = {find, list};
+const nc_source nc_host_source = {find, list, .is_outside = true};
 
 void nc_host_dispose(nc_fs *fs) {
     for (nc_mount *mount; (mount = fs->mounts) != NULL;) {
         fs->mounts = mount->next;
-        close(mount->fd);
-        nc_free(&fs->heap, mount);
+        nc_mount_free(fs, mount);
     }
     nc_free(&fs->heap, fs->host_files);
 }

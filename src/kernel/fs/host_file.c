@@ -55,92 +55,142 @@ static int host_flags(uint32_t flags) {
     return (flags & NC_O_READ ? O_RDWR : O_WRONLY) | (flags & NC_O_APPEND ? O_APPEND : 0);
 }
 
-int64_t nc_host_file_open(nc_host_file **out, nc_fs *fs, nc_node *node, uint32_t flags) {
+int64_t nc_host_file_reserve(nc_host_file **out, nc_fs *fs, nc_node *node, uint32_t flags) {
     nc_host_file *slot;
-    int64_t fd = find_slot(&slot, fs);
-    if (fd == 0) fd = nc_host_open_regular(fs, node->origin, host_flags(flags));
-    if (fd < 0) return fd;
-    *slot = (nc_host_file){(int)fd, node->stat.inode, node->mount};
+    int64_t problem = find_slot(&slot, fs);
+    if (problem) return problem;
+    *slot = (nc_host_file){-1, host_flags(flags), node, node->stat.inode, node->mount};
     *out = slot;
     return 0;
 }
 
-static int64_t create(nc_fs *fs, const nc_place *place, uint32_t flags, uint32_t mode) {
+/* Once it has lost its name, another file may have that. */
+static int64_t ensure_open(nc_fs *fs, nc_host_file *file) {
+    if (file->fd >= 0) return 0;
+    int64_t fd = file->node->names ? nc_host_open_regular(fs, file->node->origin, file->flags) : -NC_EIO;
+    if (fd >= 0) file->fd = (int)fd;
+    return NC_MIN(fd, 0);
+}
+
+static int64_t give_unless(int64_t problem, nc_host_file **out, nc_host_file *file) {
+    if (problem)
+        file->mount = NULL;
+    else
+        *out = file;
+    return problem;
+}
+
+int64_t nc_host_file_open(nc_host_file **out, nc_fs *fs, nc_node *node, uint32_t flags) {
+    nc_host_file *file;
+    int64_t problem = nc_host_file_reserve(&file, fs, node, flags);
+    return problem ? problem : give_unless(NC_ON_HOST(fs, ensure_open(fs, file)), out, file);
+}
+
+static int64_t examine(nc_stat *out, const nc_host_file *file) {
+    struct stat info;
+    if (file->fd < 0 || fstat(file->fd, &info) != 0) return -NC_EIO;
+    *out = nc_host_facts(file->mount, &info);
+    return 0;
+}
+
+static int64_t create_on_host(nc_fs *fs, nc_host_file *file, const nc_place *place, uint32_t mode) {
     int64_t directory = nc_host_directory(fs, place->directory->origin);
-    int64_t problem = directory < 0 ? directory : nc_host_charge_name(fs, NC_TYPE_FILE);
+    if (directory < 0) return directory;
+    file->fd = openat((int)directory, place->name, file->flags | O_CREAT | O_EXCL | O_CLOEXEC, mode & PLAIN_BITS);
+    return file->fd < 0 ? nc_host_error() : 0;
+}
+
+static int64_t create(nc_fs *fs, nc_host_file *file, const nc_place *place, uint32_t mode) {
+    int64_t problem = nc_host_charge_name(fs, NC_TYPE_FILE);
     if (problem) return problem;
-    int fd = openat((int)directory, place->name, host_flags(flags) | O_CREAT | O_EXCL | O_CLOEXEC, mode & PLAIN_BITS);
-    if (fd >= 0) return fd;
-    problem = nc_host_error();
-    nc_host_refund_name(fs, NC_TYPE_FILE);
+    nc_stat facts = {0};
+    if ((problem = NC_ON_HOST(fs, create_on_host(fs, file, place, mode))) != 0)
+        nc_host_refund_name(fs, NC_TYPE_FILE);
+    else if (NC_HOST_FACTS(fs, &facts, examine(&facts, file)) == 0)
+        nc_host_describe(file->node, &facts);
+    file->inode = file->node->stat.inode;
     return problem;
 }
 
 int64_t nc_host_file_create(nc_host_file **out, nc_fs *fs, nc_place *place, uint32_t flags, uint32_t mode) {
-    nc_host_file *slot;
-    int64_t problem = find_slot(&slot, fs);
-    if (problem) return problem;
     nc_node *node = place->node = nc_node_new(fs, place->directory->mount, NC_TYPE_FILE, mode, NC_LIT(""));
     if (node) node->origin = nc_origin_new(fs, node->mount, place->directory->origin, place->name);
     nc_entry *entry = node && node->origin ? nc_entry_get(fs, place->directory, nacre_cstr(place->name)) : NULL;
     if (!entry) return -NC_ENOMEM;
     nc_entry_attach(entry, node);
-    int64_t fd = create(fs, place, flags, mode);
-    if (fd < 0) return fd;
-    struct stat info;
-    if (fstat((int)fd, &info) == 0) nc_host_describe(node, &info);
-    *slot = (nc_host_file){(int)fd, node->stat.inode, node->mount};
-    *out = slot;
-    place->entry = entry;
-    return 0;
+    nc_host_file *file;
+    int64_t problem = nc_host_file_reserve(&file, fs, node, flags);
+    if (!problem) problem = give_unless(create(fs, file, place, mode), out, file);
+    if (!problem) place->entry = entry;
+    return problem;
+}
+
+/* Returns 0 for a file that still has a name. */
+static int64_t size_if_removed(const nc_host_file *file) {
+    nc_stat facts = {0};
+    return examine(&facts, file) == 0 && facts.links == 0 ? facts.size : 0;
 }
 
 void nc_host_file_close(nc_fs *fs, nc_host_file *file) {
     if (!file) return;
-    struct stat info;
-    bool was_removed = file->mount->mode == NACRE_MOUNT_RW && fstat(file->fd, &info) == 0 && info.st_nlink == 0;
-    close(file->fd);
+    int64_t freed = file->mount->mode == NACRE_MOUNT_RW ? NC_HOST_SIZE(fs, INT64_MAX, size_if_removed(file)) : 0;
+    if (file->fd >= 0) close(file->fd);
     file->mount = NULL;
-    if (was_removed) refund_unless_open(fs, file->inode, info.st_size);
+    if (freed > 0) refund_unless_open(fs, file->inode, freed);
 }
 
-int64_t nc_host_file_refresh(nc_fs *fs, const nc_host_file *file, nc_node *node) {
+static int64_t open_and_examine(nc_stat *out, nc_fs *fs, nc_host_file *file) {
+    int64_t problem = ensure_open(fs, file);
+    return problem ? problem : examine(out, file);
+}
+
+int64_t nc_host_file_refresh(nc_fs *fs, nc_host_file *file) {
     if (!nc_meter_spend(fs->meter, NC_STEPS_PER_HOST_CALL)) return -NC_ECANCELED;
-    struct stat info;
-    if (fstat(file->fd, &info) != 0) return nc_host_error();
-    nc_host_describe(node, &info);
-    node->checked_in = fs->operation;
+    nc_stat facts = {0};
+    int64_t problem = NC_HOST_FACTS(fs, &facts, open_and_examine(&facts, fs, file));
+    if (problem) return problem;
+    nc_host_describe(file->node, &facts);
+    file->node->checked_in = fs->operation;
     return 0;
 }
 
-int64_t nc_host_file_read(nc_fs *fs, const nc_host_file *file, nc_span out, int64_t offset) {
+static int64_t or_error(ssize_t result) { return result < 0 ? nc_host_error() : result; }
+
+static int64_t open_and_read(nc_fs *fs, nc_host_file *file, nc_span out, int64_t offset) {
+    int64_t problem = ensure_open(fs, file);
+    return problem ? problem : or_error(TEMP_FAILURE_RETRY(pread(file->fd, out.ptr, out.len, offset)));
+}
+
+int64_t nc_host_file_read(nc_fs *fs, nc_host_file *file, nc_span out, int64_t offset) {
     if (!nc_meter_spend(fs->meter, NC_STEPS_PER_HOST_CALL)) return -NC_ECANCELED;
-    ssize_t got = TEMP_FAILURE_RETRY(pread(file->fd, out.ptr, out.len, offset));
-    return got < 0 ? nc_host_error() : got;
+    int64_t got = NC_HOST_SIZE(fs, out.len, open_and_read(fs, file, out, offset));
+    if (got > 0) nc_door_bytes(nc_fs_door(fs), out.ptr, (size_t)got);
+    return got;
 }
 
 /* Linux clears the setuid and setgid bits of a file that is written, except for root. */
-static int64_t prepare_growth(nc_fs *fs, const nc_host_file *file, const nc_node *node, int64_t end) {
-    if ((node->stat.mode & (S_ISUID | S_ISGID)) && fchmod(file->fd, node->stat.mode & PLAIN_BITS) != 0)
-        return nc_host_error();
-    return charge(fs, NC_MAX(end - node->stat.size, 0), 0);
+static int64_t prepare_growth(nc_fs *fs, const nc_host_file *file, int64_t end) {
+    const nc_stat *stat = &file->node->stat;
+    int64_t problem = 0;
+    if (stat->mode & (S_ISUID | S_ISGID)) problem = NC_ON_HOST(fs, or_error(fchmod(file->fd, stat->mode & PLAIN_BITS)));
+    return problem ? problem : charge(fs, NC_MAX(end - stat->size, 0), 0);
 }
 
-int64_t nc_host_file_write(nc_fs *fs, const nc_host_file *file, const nc_node *node, nacre_str data, int64_t offset) {
+int64_t nc_host_file_write(nc_fs *fs, nc_host_file *file, nacre_str data, int64_t offset) {
     if (!nc_meter_spend(fs->meter, NC_STEPS_PER_HOST_CALL + data.len / BYTES_PER_STEP)) return -NC_ECANCELED;
-    int64_t size = node->stat.size, end = offset + (int64_t)data.len;
-    int64_t problem = prepare_growth(fs, file, node, end);
+    int64_t size = file->node->stat.size, end = offset + (int64_t)data.len;
+    int64_t problem = prepare_growth(fs, file, end);
     if (problem) return problem;
-    ssize_t written = TEMP_FAILURE_RETRY(pwrite(file->fd, data.ptr, data.len, offset));
-    if (written < 0) problem = nc_host_error();
+    int64_t written =
+        NC_HOST_SIZE(fs, data.len, or_error(TEMP_FAILURE_RETRY(pwrite(file->fd, data.ptr, data.len, offset))));
     refund(fs, NC_MAX(end, size) - (written > 0 ? NC_MAX(offset + written, size) : size), 0);
-    return problem ? problem : written;
+    return written;
 }
 
-int64_t nc_host_file_resize(nc_fs *fs, const nc_host_file *file, const nc_node *node, int64_t size) {
-    int64_t problem = prepare_growth(fs, file, node, size), growth = size - node->stat.size;
+int64_t nc_host_file_resize(nc_fs *fs, nc_host_file *file, int64_t size) {
+    int64_t problem = prepare_growth(fs, file, size), growth = size - file->node->stat.size;
     if (problem) return problem;
-    if (TEMP_FAILURE_RETRY(ftruncate(file->fd, size)) != 0) problem = nc_host_error();
+    problem = NC_ON_HOST(fs, or_error(TEMP_FAILURE_RETRY(ftruncate(file->fd, size))));
     refund(fs, NC_MAX(problem ? growth : -growth, 0), 0);
     nc_meter_spend(fs->meter, NC_SLICE_STEPS);
     return problem;

@@ -14,10 +14,10 @@ static int64_t outcome(nc_fs *fs, int result) {
     return problem;
 }
 
+/* A child's links must stay inside the part that it sees. */
 static size_t depth_of(const nc_node *directory) {
-    size_t depth = 0;
-    for (const nc_origin *origin = directory->origin; origin->parent; origin = origin->parent) depth++;
-    return depth;
+    size_t depth = nc_origin_depth(directory->origin);
+    return depth - NC_MIN(depth, directory->mount->hidden_depth);
 }
 
 /* A ".." after a name could go anywhere, since that name may be a link. */
@@ -57,48 +57,46 @@ static int64_t check_move(nc_fs *fs, const nc_place *from, const nc_place *to) {
     return nc_visit(fs, from->node, &(nc_visitor){check_moved_link, &depth});
 }
 
-/* Returns the descriptor of the place's directory, having charged for one more name. */
-static int64_t prepare_name(nc_fs *fs, const nc_place *place, uint32_t type) {
-    int64_t directory = nc_host_directory(fs, place->directory->origin);
-    int64_t problem = directory < 0 ? directory : nc_host_charge_name(fs, type);
-    return problem ? problem : directory;
+/* Makes a directory, a link to `target`, or another name for `from`. */
+static int64_t make_on_host(nc_fs *fs, const nc_place *place, uint32_t mode, const char *target, const nc_place *from) {
+    int64_t source = from ? nc_host_directory(fs, from->directory->origin) : 0;
+    int64_t directory = source < 0 ? source : nc_host_directory(fs, place->directory->origin);
+    if (directory < 0) return directory;
+    if (from) return outcome(fs, linkat((int)source, from->name, (int)directory, place->name, 0));
+    if (target) return outcome(fs, symlinkat(target, (int)directory, place->name));
+    return outcome(fs, mkdirat((int)directory, place->name, mode & PLAIN_BITS));
 }
 
-static int64_t finish_name(nc_fs *fs, uint32_t type, int result) {
-    int64_t problem = outcome(fs, result);
-    if (problem) nc_host_refund_name(fs, type);
+static int64_t make(nc_fs *fs, const nc_place *place, uint32_t mode, const char *target, const nc_place *from) {
+    uint32_t type = from || target ? NC_TYPE_FILE : NC_TYPE_DIRECTORY;
+    int64_t problem = nc_host_charge_name(fs, type);
+    if (!problem && (problem = NC_ON_HOST(fs, make_on_host(fs, place, mode, target, from))) != 0)
+        nc_host_refund_name(fs, type);
     return problem;
 }
 
-int64_t nc_host_mkdir(nc_fs *fs, const nc_place *place, uint32_t mode) {
-    int64_t directory = prepare_name(fs, place, NC_TYPE_DIRECTORY);
-    if (directory < 0) return directory;
-    return finish_name(fs, NC_TYPE_DIRECTORY, mkdirat((int)directory, place->name, mode & PLAIN_BITS));
-}
+int64_t nc_host_mkdir(nc_fs *fs, const nc_place *place, uint32_t mode) { return make(fs, place, mode, NULL, NULL); }
 
 int64_t nc_host_symlink(nc_fs *fs, const nc_place *place, nacre_str target) {
-    if (leads_out(target, depth_of(place->directory))) return -NC_EPERM;
-    int64_t directory = prepare_name(fs, place, NC_TYPE_SYMLINK);
-    if (directory < 0) return directory;
-    return finish_name(fs, NC_TYPE_SYMLINK, symlinkat(target.ptr, (int)directory, place->name));
+    return leads_out(target, depth_of(place->directory)) ? -NC_EPERM : make(fs, place, 0, target.ptr, NULL);
 }
 
 int64_t nc_host_link(nc_fs *fs, const nc_place *from, const nc_place *to) {
     const nc_stat *stat = &from->node->stat;
     if ((stat->type != NC_TYPE_FILE && stat->type != NC_TYPE_SYMLINK) || (stat->mode & (S_ISUID | S_ISGID)))
         return -NC_EPERM;
-    int64_t source = check_move(fs, from, to);
-    if (source == 0) source = nc_host_directory(fs, from->directory->origin);
-    int64_t target = source < 0 ? source : prepare_name(fs, to, stat->type);
-    if (target < 0) return target;
-    return finish_name(fs, stat->type, linkat((int)source, from->name, (int)target, to->name, 0));
+    int64_t problem = check_move(fs, from, to);
+    return problem ? problem : make(fs, to, 0, NULL, from);
+}
+
+static int64_t remove_on_host(nc_fs *fs, const nc_place *place) {
+    int64_t directory = nc_host_directory(fs, place->directory->origin);
+    if (directory < 0) return directory;
+    return outcome(fs, unlinkat((int)directory, place->name, nc_is_directory(place->node) ? AT_REMOVEDIR : 0));
 }
 
 int64_t nc_host_remove(nc_fs *fs, const nc_place *place) {
-    int64_t directory = nc_host_directory(fs, place->directory->origin);
-    if (directory < 0) return directory;
-    int flags = nc_is_directory(place->node) ? AT_REMOVEDIR : 0;
-    int64_t problem = outcome(fs, unlinkat((int)directory, place->name, flags));
+    int64_t problem = NC_ON_HOST(fs, remove_on_host(fs, place));
     if (problem) return problem;
     nc_host_refund_removed(fs, place->node);
     nc_entry_clear(fs, place->entry);
@@ -117,7 +115,7 @@ int64_t nc_host_rename(nc_fs *fs, const nc_place *from, const nc_place *to) {
     if (problem) return problem;
     nc_origin *moved = nc_origin_new(fs, to->directory->mount, to->directory->origin, to->name);
     nc_entry *entry = moved ? nc_entry_get(fs, to->directory, nacre_cstr(to->name)) : NULL;
-    problem = entry ? rename_on_host(fs, from, to) : -NC_ENOMEM;
+    problem = entry ? NC_ON_HOST(fs, rename_on_host(fs, from, to)) : -NC_ENOMEM;
     if (!problem) {
         if (to->node) nc_host_refund_removed(fs, to->node);
         nc_origin *origin = from->node->origin, before = *origin;
@@ -144,7 +142,7 @@ static int64_t chmod_by_opening(nc_fs *fs, const nc_node *node, int pinned, uint
     return problem;
 }
 
-int64_t nc_host_chmod(nc_fs *fs, const nc_node *node, uint32_t mode) {
+static int64_t chmod_on_host(nc_fs *fs, const nc_node *node, uint32_t mode) {
     struct stat info;
     int64_t pinned = nc_host_pin(&info, fs, node->origin), problem = -NC_EPERM;
     if (pinned < 0) return pinned;
@@ -158,6 +156,10 @@ int64_t nc_host_chmod(nc_fs *fs, const nc_node *node, uint32_t mode) {
     return problem;
 }
 
+int64_t nc_host_chmod(nc_fs *fs, const nc_node *node, uint32_t mode) {
+    return NC_ON_HOST(fs, chmod_on_host(fs, node, mode));
+}
+
 static struct timespec host_time(int64_t time) {
     if (time == NC_TIME_KEEP) return (struct timespec){.tv_nsec = UTIME_OMIT};
     if (time == NC_TIME_NOW) return (struct timespec){.tv_nsec = UTIME_NOW};
@@ -165,10 +167,13 @@ static struct timespec host_time(int64_t time) {
     return (struct timespec){time / NC_SECOND - (fraction < 0), fraction < 0 ? fraction + NC_SECOND : fraction};
 }
 
-int64_t nc_host_utimes(nc_fs *fs, const nc_node *node, int64_t atime, int64_t mtime) {
-    nc_origin *origin = node->origin;
+static int64_t utimes_on_host(nc_fs *fs, nc_origin *origin, int64_t atime, int64_t mtime) {
     int64_t directory = nc_host_directory(fs, origin->parent ? origin->parent : origin);
     if (directory < 0) return directory;
     const struct timespec times[] = {host_time(atime), host_time(mtime)};
     return outcome(fs, utimensat((int)directory, origin->name, times, AT_SYMLINK_NOFOLLOW));
+}
+
+int64_t nc_host_utimes(nc_fs *fs, const nc_node *node, int64_t atime, int64_t mtime) {
+    return NC_ON_HOST(fs, utimes_on_host(fs, node->origin, atime, mtime));
 }

@@ -21,8 +21,10 @@ static int64_t find_tool(nc_node **out, nc_fs *fs, nc_node *directory, const cha
     size_t length = strlen(name), stem = length - NC_MIN(length, strlen(SUFFIX));
     const nc_tool_hooks *tools = fs->kernel->tools;
     nc_buf text = nc_buf_make(nc_fs_scratch(fs), SIZE_MAX);
-    if (strcmp(name + stem, SUFFIX) != 0 || !tools->declare(fs->kernel, &text, (nacre_str){name, stem}))
+    if (strcmp(name + stem, SUFFIX) != 0 ||
+        NC_DOOR(nc_fs_door(fs), 1, tools->declare(fs->kernel, &text, (nacre_str){name, stem})) <= 0)
         return -NC_ENOENT;
+    nc_door_buffer(nc_fs_door(fs), &text);
     nc_meter_spend(fs->meter, text.len);
     nc_node *node = text.status == NACRE_OK ? new_made_up(fs, directory, nacre_cstr(name), NC_TYPE_FILE, 0444) : NULL;
     int64_t problem = node ? nc_content_write_all(fs, &node->content, nc_buf_str(&text), 0) : -NC_ENOMEM;
@@ -108,13 +110,15 @@ nc_node *nc_layout_add(nc_fs *fs, nc_node *directory, nacre_str name, uint32_t t
     node->is_kept = entry->is_kept = entry->is_fixed = true;
     node->stat.atime = node->stat.mtime = node->stat.ctime = fs->root->stat.mtime;
     node->users = 0;
+    nc_node_number(fs, node);
     directory->stat.links += type == NC_TYPE_DIRECTORY;
     nc_entry_attach(entry, node);
     return node;
 }
 
-int64_t nc_layout_build(nc_fs *fs) {
-    static const nc_source tools = {find_tool, list_tools}, commands = {find_command, list_commands};
+int64_t nc_layout_build(nc_fs *fs, int64_t now) {
+    static const nc_source tools = {find_tool, list_tools, .is_outside = true},
+                           commands = {find_command, list_commands};
     static const nc_source descriptors = {find_descriptor, list_descriptors};
     enum { ROOT, WORKSPACE, TMP, USR, DEV };
     static const struct {
@@ -145,8 +149,8 @@ int64_t nc_layout_build(nc_fs *fs) {
     nodes[ROOT] = fs->root = nc_node_new(fs, &fs->system, NC_TYPE_DIRECTORY, 0755, NC_LIT(""));
     if (!fs->root) return -NC_ENOMEM;
     fs->root->is_kept = true;
-    nc_node_touch(fs->root);
-    fs->root->stat.atime = fs->root->stat.mtime;
+    nc_node_number(fs, fs->root);
+    fs->root->stat.atime = fs->root->stat.mtime = fs->root->stat.ctime = now;
     for (size_t i = ROOT + 1; i < NC_COUNT(rows); i++) {
         nodes[i] = nc_layout_add(fs, nodes[rows[i].parent], nacre_cstr(rows[i].name), rows[i].type, rows[i].mode,
                                  nacre_cstr(rows[i].target));

@@ -26,9 +26,28 @@ static int by_name(uint32_t a, uint32_t b, void *snapshot) {
     return strcmp((const char *)snapshot + a + 1, (const char *)snapshot + b + 1);
 }
 
+static int64_t replay_listing(nc_fs *fs, nc_listing *listing, nc_wire *past) {
+    int64_t problem = 0;
+    for (nacre_str rest = nc_take_text(past), record; !problem && rest.len && nc_str_split(&record, &rest, 0);) {
+        bool has_type = record.len && record.ptr[0] >= NC_TYPE_FILE && record.ptr[0] <= NC_TYPE_DEVICE;
+        if (!nc_wire_expect(past, has_type && nc_is_name(nc_str_from(record, 1)))) return -NC_EIO;
+        problem = nc_listing_add(fs, listing, (uint32_t)record.ptr[0], nc_str_from(record, 1));
+    }
+    return problem;
+}
+
+static int64_t list_source(nc_fs *fs, nc_listing *listing, nc_node *directory) {
+    nc_journal *door = directory->source->is_outside ? nc_fs_door(fs) : NULL;
+    int64_t problem = NC_DOOR(door, 0, directory->source->list(listing, fs, directory));
+    if (problem) return problem;
+    if (nc_replays(door)) return replay_listing(fs, listing, &door->past);
+    nc_door_buffer(door, &listing->snapshot);
+    return 0;
+}
+
 static int64_t take_snapshot(nc_fs *fs, nc_listing *listing, nc_node *directory) {
     listing->snapshot = nc_buf_make(nc_fs_scratch(fs), UINT32_MAX);
-    int64_t problem = directory->source->list(listing, fs, directory);
+    int64_t problem = list_source(fs, listing, directory);
     if (!problem && !nc_sort(listing->order, listing->count, by_name, listing->snapshot.ptr, fs->meter))
         problem = -NC_ECANCELED;
     listing->has_snapshot = true;

@@ -41,10 +41,10 @@ static int64_t prepare_entry(nc_fs *fs, nc_place *place, bool is_new) {
     return 0;
 }
 
-static void enter(nc_place *place, nc_node *node) {
+static void enter(const nc_fs *fs, nc_place *place, nc_node *node) {
     nc_entry_attach(place->entry, node);
     place->directory->stat.links += nc_is_directory(node);
-    nc_node_touch(place->directory);
+    nc_node_touch(fs, place->directory);
     node->stat.ctime = place->directory->stat.ctime;
 }
 
@@ -59,7 +59,8 @@ int64_t nc_create_kept(nc_fs *fs, nc_place *place, uint32_t type, uint32_t mode,
         return problem;
     }
     node->is_kept = true;
-    enter(place, node);
+    nc_node_number(fs, node);
+    enter(fs, place, node);
     node->stat.atime = node->stat.mtime = node->stat.ctime;
     place->node = node;
     return 0;
@@ -96,7 +97,7 @@ int64_t nc_fs_link(nc_fs *fs, nc_place *from, nc_place *to) {
     if (nc_writes_through(to->directory)) return nc_host_link(fs, from, to);
     if ((problem = nc_node_keep(fs, from->node)) != 0 || (problem = prepare_entry(fs, to, true)) != 0) return problem;
     from->node->stat.links++;
-    enter(to, from->node);
+    enter(fs, to, from->node);
     return 0;
 }
 
@@ -111,7 +112,7 @@ static int64_t check_empty(nc_fs *fs, nc_node *directory) {
 /* Accounts for the name that the place's node is about to lose. */
 static void leave(nc_fs *fs, const nc_place *place) {
     nc_node *node = place->node;
-    nc_node_touch(place->directory);
+    nc_node_touch(fs, place->directory);
     node->stat.ctime = place->directory->stat.ctime;
     (nc_is_directory(node) ? place->directory : node)->stat.links--;
     if (nc_is_directory(node)) nc_node_empty(fs, node);
@@ -187,9 +188,9 @@ static int64_t rename_kept(nc_fs *fs, nc_place *from, nc_place *to) {
     nc_fs_refund(fs, 0, to->entry->is_counted);
     to->entry->is_counted = from->entry->is_counted;
     from->entry->is_counted = false;
-    enter(to, from->node);
+    enter(fs, to, from->node);
     from->directory->stat.links -= nc_is_directory(from->node);
-    nc_node_touch(from->directory);
+    nc_node_touch(fs, from->directory);
     nc_entry_clear(fs, from->entry);
     return 0;
 }
@@ -210,7 +211,7 @@ static int64_t prepare_attributes(nc_fs *fs, nc_node *node) {
     if (nc_is_read_only(node)) return -NC_EROFS;
     if (nc_writes_through(node)) return node->names ? 0 : -NC_ENOENT;
     int64_t problem = nc_node_keep(fs, node);
-    if (!problem) node->stat.ctime = nc_clock_ns(CLOCK_REALTIME);
+    if (!problem) node->stat.ctime = nc_fs_now(fs);
     return problem;
 }
 

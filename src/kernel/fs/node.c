@@ -8,8 +8,7 @@ static nc_entry *entry_of(nc_branch *branch) { return branch ? NC_CONTAINER(bran
 nc_node *nc_node_new(nc_fs *fs, nc_mount *mount, uint32_t type, uint32_t mode, nacre_str target) {
     nc_node *node = nc_alloc(&fs->heap, sizeof *node + target.len);
     if (!node) return NULL;
-    /* Inodes of the host's files are even. */
-    node->stat = (nc_stat){type, mode, type == NC_TYPE_DIRECTORY ? 2 : 1, .inode = ++fs->last_inode * 2 + 1};
+    node->stat = (nc_stat){type, mode, type == NC_TYPE_DIRECTORY ? 2 : 1};
     node->stat.size = (int64_t)target.len;
     node->mount = mount;
     node->users = 1;
@@ -18,7 +17,9 @@ nc_node *nc_node_new(nc_fs *fs, nc_mount *mount, uint32_t type, uint32_t mode, n
     return node;
 }
 
-void nc_node_touch(nc_node *node) { node->stat.mtime = node->stat.ctime = nc_clock_ns(CLOCK_REALTIME); }
+void nc_node_number(nc_fs *fs, nc_node *node) { node->stat.inode = ++fs->last_inode * 2 + 1; }
+
+void nc_node_touch(const nc_fs *fs, nc_node *node) { node->stat.mtime = node->stat.ctime = nc_fs_now(fs); }
 
 nc_node *nc_node_hold(nc_node *node) {
     if (node) node->users++;
@@ -121,7 +122,7 @@ static void mark_kept(nc_fs *fs, nc_node *node) {
     node->charge = nc_node_cost(node);
     if (nc_is_directory(node) || node->stat.links < 2) return;
     node->stat.links = 1; /* It parts from its other names on the host. */
-    node->stat.inode = ++fs->last_inode * 2 + 1;
+    nc_node_number(fs, node);
 }
 
 int64_t nc_node_keep(nc_fs *fs, nc_node *node) {
@@ -185,8 +186,10 @@ int64_t nc_node_path(nc_buf *out, nc_fs *fs, const nc_node *directory, nacre_str
     return 0;
 }
 
-static bool is_same(const nc_node *a, const nc_node *b) {
-    return a->stat.inode == b->stat.inode && a->stat.type == b->stat.type && !a->is_kept;
+static bool is_same(const nc_fs *fs, const nc_node *before, const nc_node *now) {
+    bool is_doubted = before->checked_in < fs->doubted_in && before->stat.type != NC_TYPE_SYMLINK;
+    return (before->stat.inode == now->stat.inode || is_doubted) && before->stat.type == now->stat.type &&
+           !before->is_kept;
 }
 
 /* Asks the source. `*entry` is what was borrowed under that name before, if it is still in use. */
@@ -194,8 +197,9 @@ static int64_t borrow(nc_entry **entry, nc_fs *fs, nc_node *directory, const cha
     nc_node *found = NULL;
     int64_t problem = directory->source->find(&found, fs, directory, name);
     if (problem && problem != -NC_ENOENT) return problem;
-    if (*entry && found && is_same((*entry)->node, found)) {
+    if (*entry && found && is_same(fs, (*entry)->node, found)) {
         nc_node *node = nc_node_hold((*entry)->node);
+        if (node->stat.type == NC_TYPE_SYMLINK) found->stat.size = node->stat.size; /* of the target that it has */
         node->stat = found->stat;
         node->checked_in = fs->operation;
         nc_node_release(fs, found);

@@ -15,7 +15,7 @@ typedef struct {
 static open_file *open_of(nc_file *file) { return NC_CONTAINER(file, open_file, file); }
 
 static int64_t refresh(nc_fs *fs, const open_file *open) {
-    return open->host && open->node->origin ? nc_host_file_refresh(fs, open->host, open->node) : 0;
+    return open->host && open->node->origin ? nc_host_file_refresh(fs, open->host) : 0;
 }
 
 static int64_t size_of(const nc_node *node) { return node->origin ? node->stat.size : node->content.size; }
@@ -58,7 +58,7 @@ static int64_t prepare_change(nc_fs *fs, const open_file *open, int64_t survivin
 static int64_t finish_change(const nc_fs *fs, nc_node *node, int64_t result) {
     if (result < 0) return result;
     node->is_noted = fs->meter != NULL;
-    nc_node_touch(node);
+    nc_node_touch(fs, node);
     return result;
 }
 
@@ -79,8 +79,8 @@ int64_t nc_open_file_write(nc_fs *fs, nc_file *file, nacre_str data, int64_t off
     if (result) return result;
     if (file->flags & NC_O_APPEND) at = size_of(node);
     if (data.len > (uint64_t)(INT64_MAX - at)) return -NC_EFBIG;
-    result = node->origin ? nc_host_file_write(fs, open->host, node, data, at)
-                          : nc_content_write(fs, &node->content, data, at);
+    result =
+        node->origin ? nc_host_file_write(fs, open->host, data, at) : nc_content_write(fs, &node->content, data, at);
     if (result > 0 && offset < 0) open->position = at + result;
     return finish_change(fs, node, result);
 }
@@ -89,7 +89,7 @@ static int64_t resize(nc_fs *fs, const open_file *open, int64_t size) {
     nc_node *node = open->node;
     int64_t problem = prepare_change(fs, open, size);
     if (problem) return problem;
-    if (node->origin) return finish_change(fs, node, nc_host_file_resize(fs, open->host, node, size));
+    if (node->origin) return finish_change(fs, node, nc_host_file_resize(fs, open->host, size));
     nc_changes_settle(fs, true); /* It may be stopped halfway. */
     return finish_change(fs, node, nc_content_resize(fs, &node->content, size));
 }
@@ -245,19 +245,47 @@ static int64_t duplicate(nc_file **out, const nc_fs *fs, const nc_node *node, ui
     return 0;
 }
 
-int64_t nc_fs_open(nc_file **out, nc_fs *fs, nc_place *place, uint32_t flags, uint32_t mode) {
-    int64_t problem = check_open(fs, place, flags);
-    if (problem) return problem;
-    if (place->node && place->node->device == NC_DEVICE_DESCRIPTOR) return duplicate(out, fs, place->node, flags);
-    const nc_file_ops *ops = ops_for(place->node);
-    open_file *open = nc_alloc(nc_fs_scratch(fs), sizeof *open + (ops->readdir ? sizeof(nc_listing) : 0));
-    if (!open) return -NC_ENOMEM;
+static open_file *new_open_file(nc_heap *heap, const nc_node *node, uint32_t flags) {
+    const nc_file_ops *ops = ops_for(node);
+    open_file *open = nc_alloc(heap, sizeof *open + (ops->readdir ? sizeof(nc_listing) : 0));
+    if (!open) return NULL;
     open->file = (nc_file){.ops = ops, .references = 1, .flags = flags & STATUS_FLAGS};
-    open->heap = nc_fs_scratch(fs);
-    problem = place->node ? attach(fs, open, place->node, flags) : create(fs, open, place, mode);
+    open->heap = heap;
+    return open;
+}
+
+static int64_t give_unless(int64_t problem, nc_file **out, nc_fs *fs, open_file *open) {
     if (problem)
         close_any(fs->kernel, &open->file);
     else
         *out = &open->file;
     return problem;
+}
+
+int64_t nc_fs_open(nc_file **out, nc_fs *fs, nc_place *place, uint32_t flags, uint32_t mode) {
+    int64_t problem = check_open(fs, place, flags);
+    if (problem) return problem;
+    if (place->node && place->node->device == NC_DEVICE_DESCRIPTOR) return duplicate(out, fs, place->node, flags);
+    open_file *open = new_open_file(nc_fs_scratch(fs), place->node, flags);
+    if (!open) return -NC_ENOMEM;
+    problem = place->node ? attach(fs, open, place->node, flags) : create(fs, open, place, mode);
+    return give_unless(problem, out, fs, open);
+}
+
+int64_t nc_fs_reopen(nc_file **out, nc_fs *fs, nc_node *node, uint32_t flags, int64_t position) {
+    bool is_file = node->stat.type == NC_TYPE_FILE, is_device = node->device != NC_ORDINARY;
+    if (!is_file && !is_device && !nc_is_directory(node)) return -NC_EACCES;
+    if (!is_device && (!is_file || nc_is_read_only(node))) flags &= NC_O_READ;
+    open_file *open = new_open_file(&fs->kernel->heap, node, flags);
+    if (!open) return -NC_ENOMEM;
+    open->node = nc_node_hold(node);
+    open->position = position;
+    uint32_t host_flags = nc_writes_through(node) ? flags : NC_O_READ;
+    int64_t problem = is_file && node->origin ? nc_host_file_reserve(&open->host, fs, node, host_flags) : 0;
+    return give_unless(problem, out, fs, open);
+}
+
+nc_node *nc_open_file_node(int64_t *position, nc_file *file) {
+    *position = open_of(file)->position;
+    return open_of(file)->node;
 }

@@ -68,7 +68,7 @@ static int64_t follow_trail(nc_fs *fs, nc_place *place, trail *way, nc_follow fo
         nc_node *node = place->node;
         bool is_last = way->depth == 0;
         if (node && node->stat.type == NC_TYPE_SYMLINK && (!is_last || follows_last(follow, place->has_slash))) {
-            if (way->link_count == MOST_LINKS) return -NC_ELOOP;
+            if (way->link_count == MOST_LINKS || fs->follows_no_link) return -NC_ELOOP;
             if (!nc_meter_spend(fs->meter, (size_t)node->stat.size)) return -NC_ECANCELED;
             way->links[way->link_count++] = nc_node_hold(node);
             push(fs, place, way, nc_link_target(node));

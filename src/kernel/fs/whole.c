@@ -55,7 +55,7 @@ static int64_t replace_kept(nc_fs *fs, nc_node *node, nacre_str data) {
     nc_origin_release(fs, node->origin);
     node->origin = NULL;
     node->is_noted = false;
-    nc_node_touch(node);
+    nc_node_touch(fs, node);
     return 0;
 }
 
@@ -126,7 +126,26 @@ static int64_t write_path(nc_fs *fs, nacre_str path, nacre_str data) {
     return problem;
 }
 
+/* A run that is under way may see the change, so its journal gets it, and all that the host answers. */
+static nc_buf *record_change(nc_fs *fs, nc_journal_entry entry, nacre_str path) {
+    fs->is_unrecorded = false;
+    nc_buf *record = nc_journal_add(nc_fs_door(fs), entry);
+    if (record) nc_put_text(record, path);
+    return record;
+}
+
+int64_t nc_fs_remove_path(nc_fs *fs, nacre_str path) {
+    record_change(fs, NC_JOURNAL_REMOVE, path);
+    nc_place place;
+    int64_t problem = nc_walk_to_node(&place, fs, path, NC_FOLLOW_NEVER);
+    if (!problem) problem = nc_is_directory(place.node) ? nc_fs_rmdir(fs, &place) : nc_fs_unlink(fs, &place);
+    nc_place_release(fs, &place);
+    return problem;
+}
+
 int64_t nc_fs_write_whole(nc_fs *fs, nacre_str path, nacre_str data) {
+    nc_buf *record = record_change(fs, NC_JOURNAL_WRITE, path);
+    if (record) nc_put_text(record, data);
     int64_t problem = write_path(fs, path, data);
     if (problem != -NC_ENOENT) return problem;
     bool made[NC_PATH_MAX] = {0};
