@@ -207,11 +207,12 @@ static bool parse_interval(parser *p, bounds *out) {
     const char *start = p->at;
     take_operator(p, '{');
     int least = take_count(p);
+    if (least < 0 && p->dialect == NC_REGEX_AWK) return p->at = start, false;
     bool has_comma = take(p, ',');
     int most = has_comma ? take_count(p) : least;
     if (!take_operator(p, '}')) {
-        if (take(p, ',') && p->dialect != NC_REGEX_AWK) return fail(p, BAD_INTERVAL);
-        if (p->dialect != NC_REGEX_AWK && !(p->is_extended && p->flags & NC_REGEX_GREP))
+        if (take(p, ',')) return fail(p, BAD_INTERVAL);
+        if (!(p->is_extended && p->flags & NC_REGEX_GREP))
             return fail(p, memchr(p->at, '}', p->end - p->at) ? BAD_INTERVAL : "Unmatched \\{");
         p->at = start; /* the brace stands for itself */
         return false;
@@ -244,13 +245,16 @@ static void parse_leading_quantifiers(parser *p) {
         for (char name; (name = take_quantifier(p, &unused));) warn_of_leading(p, name);
     } else if (p->dialect == NC_REGEX_EXTENDED) {
         if (operator_length(p, '{') || take_quantifier(p, &unused)) fail(p, NOTHING_TO_REPEAT);
+    } else if (p->dialect == NC_REGEX_AWK) {
+        if (take_quantifier(p, &unused)) fail(p, NOTHING_TO_REPEAT);
     } else if (p->flags & NC_REGEX_SED && operator_length(p, '{')) {
         fail(p, NOTHING_TO_REPEAT);
     }
 }
 
 static nc_rx_node *parse_quantifiers(parser *p, nc_rx_node *node, bool is_leading) {
-    if (node->kind == NC_RX_ASSERT && (!(p->flags & NC_REGEX_GREP) || (is_leading && !p->is_extended))) {
+    bool repeats_assertions = p->dialect == NC_REGEX_AWK || p->flags & NC_REGEX_GREP;
+    if (node->kind == NC_RX_ASSERT && (!repeats_assertions || (is_leading && !p->is_extended))) {
         parse_leading_quantifiers(p);
         return node;
     }
@@ -260,6 +264,8 @@ static nc_rx_node *parse_quantifiers(parser *p, nc_rx_node *node, bool is_leadin
         bool is_doubled = node->kind == NC_RX_REPEAT && (name == '*' || name == '{');
         if (is_doubled && !p->is_extended && p->flags & NC_REGEX_SED) return fail(p, NOTHING_TO_REPEAT);
         node = nc_rx_new_repeat(p->tree, node, count.least, count.most);
+        /* The longest match would undo a shortest repeat, so such a pattern is matched in Perl's order. */
+        if (p->dialect == NC_REGEX_AWK && take(p, '?')) node->is_lazy = p->tree->is_perl = true;
     }
     return node;
 }
@@ -293,9 +299,9 @@ static int take_digits(const char **at, const char *end, int base, int most) {
     for (; most-- && *at < end && isxdigit((unsigned char)**at); ++*at) {
         int digit = **at <= '9' ? **at - '0' : (**at | 0x20) - 'a' + 10;
         if (digit >= base) break;
-        value = value * base + digit;
+        value = NC_MIN(value * base + digit, NC_BAD_BYTE);
     }
-    return value & 0xFF;
+    return value;
 }
 
 /* Takes what follows a backslash and returns its byte, or takes nothing and returns -1. */
@@ -303,7 +309,7 @@ static int take_awk_escape(const char **at, const char *end) {
     static const char letters[] = "abfnrtv", bytes[] = "\a\b\f\n\r\t\v";
     const char *letter = memchr(letters, **at, sizeof letters - 1);
     if (letter) return ++*at, bytes[letter - letters];
-    if (**at >= '0' && **at <= '7') return take_digits(at, end, 8, 3);
+    if (**at >= '0' && **at <= '7') return take_digits(at, end, 8, 3) & 0xFF;
     if (**at != 'x' || end - *at < 2 || !isxdigit((unsigned char)(*at)[1])) return -1;
     ++*at;
     return take_digits(at, end, 16, 2);
@@ -314,6 +320,13 @@ static nc_span expand_awk_escapes(nc_rx_tree *tree, nc_span pattern) {
     char *start = nc_rx_take(&tree->pool, pattern.len + 1), *out = start;
     for (const char *at = pattern.ptr, *end = at + pattern.len; at < end;) {
         if ((*out++ = *at++) != '\\' || at == end) continue;
+        if (*at == 'u' && end - at >= 2 && isxdigit((unsigned char)at[1])) {
+            at++;
+            int code = take_digits(&at, end, 16, 8);
+            if (code < 128 && ispunct(code) && !strchr("<>`'", code)) out++;
+            out += nc_encode_char(out - 1, code < NC_BAD_BYTE ? code : 0xFFFD) - 1;
+            continue;
+        }
         int byte = take_awk_escape(&at, end);
         if (byte < 0) {
             *out++ = *at++;

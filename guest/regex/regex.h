@@ -17,9 +17,9 @@ typedef struct nc_regex nc_regex;
 enum {
     NC_REGEX_BASIC = 0,    /* sed, expr */
     NC_REGEX_EXTENDED = 1, /* sed -E, [[ =~ ]] */
-    NC_REGEX_AWK = 2,      /* extended, with gawk's escapes (\n \t \/ \101 \x41 \y), which work in brackets too */
-    NC_REGEX_EMACS = 3,    /* find -regex: basic, but + and ? are operators, and there are no intervals */
-    NC_REGEX_FIXED = 4,    /* every character stands for itself */
+    NC_REGEX_AWK = 2,   /* extended, with gawk's escapes (\n \t \/ \101 \x41 \u41 \y), also in brackets, and *? +? ?? */
+    NC_REGEX_EMACS = 3, /* find -regex: basic, but + and ? are operators, and there are no intervals */
+    NC_REGEX_FIXED = 4, /* every character stands for itself */
     NC_REGEX_DIALECTS = 7,
 
     NC_REGEX_ICASE = 1 << 3,

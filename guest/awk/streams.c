@@ -1,0 +1,261 @@
+#include "awk/streams.h"
+
+#include <sys/wait.h>
+
+#include "awk/array.h"
+#include "awk/input.h"
+#include "awk/program.h"
+#include "awk/record.h"
+#include "awk/variables.h"
+#include "common/command.h"
+#include "posix/posix.h"
+
+typedef struct stream {
+    struct stream *older, *newer;
+    string *name;
+    redirection kind; /* never TO_END_OF_FILE */
+    nc_writer *out;   /* &own, &nc_stdout, or NULL once closed */
+    nc_writer own;    /* its descriptor is -1 while a file is parked */
+    source in;
+    bool is_reading, is_unbuffered;
+    pid_t pid;
+} stream;
+
+bool output_is_terminal;
+
+static stream *newest;
+static array by_name[COPROCESS + 1]; /* each value is the address of a stream */
+
+static const char *const operators[] = {"", ">", ">>", "|", "<", "|", "|&"};
+
+static stream *find_stream(redirection kind, const string *name) {
+    const value *found = find_element(&by_name[kind], tagged(TAG_STRING, name));
+    return found ? pointer_of(*found) : NULL;
+}
+
+static void flush(stream *s) {
+    if (s->out) nc_writer_flush(s->out);
+}
+
+static void flush_all(void) {
+    nc_flush();
+    for (stream *s = newest; s; s = s->older) flush(s);
+}
+
+void save_files(void) {
+    for (stream *s = newest; s; s = s->older)
+        if (s->kind == TO_FILE) flush(s);
+}
+
+/* When descriptors run out, files give theirs up, and are opened again when next written to. */
+static bool park_files(void) {
+    bool found_any = false;
+    for (stream *s = newest; s; s = s->older) {
+        if (s->kind != TO_FILE || s->own.fd <= 2) continue;
+        nc_writer_close(&s->own);
+        found_any = true;
+    }
+    return found_any;
+}
+
+static bool open_for_writing(stream *s, int mode) {
+    const char *path = s->name->text;
+    s->out = &s->own;
+    if (nc_equal(path, "/dev/stdout") || nc_equal(path, "/dev/fd/1") || nc_equal(path, "-")) return s->out = &nc_stdout;
+    if (nc_equal(path, "/dev/stderr") || nc_equal(path, "/dev/fd/2")) return s->own.fd = 2, s->is_unbuffered = true;
+    do s->own.fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | mode, 0666);
+    while (s->own.fd < 0 && errno == EMFILE && park_files());
+    s->own.name = path;
+    return s->own.fd >= 0;
+}
+
+static bool start_command(stream *s) {
+    int to[2] = {0, -1}, from[2] = {-1, 1};
+    if (s->kind != FROM_COMMAND) flush_all();
+    if (s->kind == FROM_COMMAND) save_files();
+    if (s->kind != FROM_COMMAND && pipe2(to, O_CLOEXEC) != 0) return false;
+    if (s->kind != TO_COMMAND && pipe2(from, O_CLOEXEC) != 0) return false;
+    export_environ();
+    s->pid = nc_spawn_shell(s->name->text, (int[]){to[0], from[1], 2});
+    if (s->pid < 0) fatal("cannot open pipe `%s': %s", s->name->text, strerror(errno));
+    if (s->kind != FROM_COMMAND) close(to[0]), s->own.fd = to[1], s->out = &s->own;
+    if (s->kind != TO_COMMAND) close(from[1]), attach_source(&s->in, from[0]), s->is_reading = true;
+    return true;
+}
+
+static bool start_stream(stream *s, redirection kind) {
+    if (memchr(s->name->text, 0, s->name->len)) return errno = ENOENT, false;
+    if (kind == FROM_FILE) return s->is_reading = open_source(&s->in, s->name->text);
+    return s->kind == TO_FILE ? open_for_writing(s, kind == TO_FILE ? O_TRUNC : O_APPEND) : start_command(s);
+}
+
+/* On failure it returns NULL and sets errno. */
+static stream *open_stream(redirection kind, string *name) {
+    if (options.is_sandboxed) fatal("redirection not allowed in sandbox mode");
+    if (!name->len) fatal("expression for `%s' redirection has null string value", operators[kind]);
+    stream *s = nc_allocate(1, sizeof *s);
+    *s = (stream){.older = newest, .name = name, .kind = kind == TO_END_OF_FILE ? TO_FILE : kind, .own.fd = -1};
+    if (!start_stream(s, kind)) return free(s), NULL;
+    share_string(name);
+    *element(&by_name[s->kind], tagged(TAG_STRING, name)) = (uintptr_t)s;
+    if (newest) newest->newer = s;
+    return newest = s;
+}
+
+static stream *get_stream(redirection kind, value target) {
+    string *name = to_string(target);
+    stream *s = find_stream(kind == TO_END_OF_FILE ? TO_FILE : kind, name);
+    if (!s) s = open_stream(kind, name);
+    release_string(name);
+    return s;
+}
+
+static bool is_nonfatal(const string *name) {
+    array *procinfo = pointer_of(globals[VAR_PROCINFO]);
+    char *key = nc_format("%s%sNONFATAL", name->text, as_string(&globals[VAR_SUBSEP])->text);
+    bool is_set = get_named(procinfo, "NONFATAL") != UNASSIGNED || get_named(procinfo, key) != UNASSIGNED;
+    free(key);
+    return is_set;
+}
+
+/* Returns NULL if it failed and the script asked to go on. */
+static stream *get_output(redirection kind, value target) {
+    stream *s = get_stream(kind, target);
+    if (s && !s->out) fatal("print: attempt to write to closed write end of two-way pipe");
+    if (s && (s->out != &s->own || s->own.fd >= 0 || open_for_writing(s, O_APPEND))) return s;
+    int error = errno;
+    string *name = to_string(target);
+    if (!is_nonfatal(name)) fatal("cannot redirect to `%s': %s", name->text, strerror(error));
+    release_string(name);
+    set_errno_variable(error);
+    return NULL;
+}
+
+ALWAYS_INLINE void write_string(nc_writer *out, const string *s) {
+    if (s->len == 1) {
+        nc_writec(out, s->text[0]);
+    } else {
+        nc_write(out, s->text, s->len);
+    }
+}
+
+static nc_buffer scratch;
+
+ALWAYS_INLINE void write_value(nc_writer *out, value v) {
+    if (has_text(v)) {
+        write_string(out, string_in(v));
+    } else if (is_number(v) || tag_of(v) == TAG_BOOL) {
+        scratch.len = 0;
+        add_number(&scratch, to_number(v), globals[VAR_OFMT]);
+        nc_write(out, scratch.ptr, scratch.len);
+    }
+}
+
+ALWAYS_INLINE void finish_printing(const stream *s, nc_writer *out) {
+    if (out == &nc_stdout ? output_is_terminal : s->is_unbuffered) nc_writer_flush(out);
+}
+
+void print_values(const value *values, size_t count, redirection kind, value target) {
+    stream *s = NULL;
+    if (kind && !(s = get_output(kind, target))) return;
+    nc_writer *out = s ? s->out : &nc_stdout;
+    if (!count) write_string(out, whole_record());
+    for (size_t i = 0; i < count; i++) {
+        if (i) write_string(out, output_field_separator);
+        write_value(out, values[i]);
+    }
+    write_string(out, output_record_separator);
+    finish_printing(s, out);
+}
+
+void print_formatted(value *args, size_t count, redirection kind, value target) {
+    if (!count) fatal("printf: no arguments");
+    stream *s = NULL;
+    if (kind && !(s = get_output(kind, target))) return;
+    nc_writer *out = s ? s->out : &nc_stdout;
+    scratch.len = 0;
+    add_formatted(&scratch, args, count);
+    nc_write(out, scratch.ptr, scratch.len);
+    finish_printing(s, out);
+}
+
+int read_redirected(nc_span *record, redirection kind, value target) {
+    stream *s = get_stream(kind, target);
+    if (!s) return set_errno_variable(errno), -1;
+    if (!s->is_reading) fatal("getline: attempt to read from closed read end of two-way pipe");
+    flush(s);
+    if (read_record(&s->in, record)) return 1;
+    if (!s->in.reader.error) return 0;
+    set_errno_variable(s->in.reader.error);
+    return -1;
+}
+
+static int wait_for_command(pid_t pid) {
+    int status;
+    if (pid < 0 || waitpid(pid, &status, 0) < 0) return set_errno_variable(errno), -1;
+    return WIFSIGNALED(status) ? 256 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static void close_writing_end(stream *s) {
+    flush(s);
+    if (s->own.fd >= 0 && !s->is_unbuffered) close(s->own.fd);
+    free(s->own.start);
+    s->own = (nc_writer){.fd = -1}, s->out = NULL;
+}
+
+static void close_reading_end(stream *s) {
+    if (s->is_reading) close_source(&s->in);
+    s->is_reading = false;
+}
+
+static int finish_stream(stream *s) {
+    close_writing_end(s);
+    close_reading_end(s);
+    int status = s->pid ? wait_for_command(s->pid) : 0;
+    *(s->newer ? &s->newer->older : &newest) = s->older;
+    if (s->older) s->older->newer = s->newer;
+    delete_element(&by_name[s->kind], tagged(TAG_STRING, s->name));
+    release_string(s->name);
+    free(s);
+    return status;
+}
+
+/* If a name is open in several ways, the newest counts. */
+static stream *find_any_stream(const string *name) {
+    stream *s = newest;
+    while (s && nc_span_compare(span_in(s->name), span_in(name)) != 0) s = s->older;
+    return s;
+}
+
+int close_stream(const string *name, const char *end) {
+    stream *s = find_any_stream(name);
+    if (!s) return assign(&globals[VAR_ERRNO], from_c_string("close of redirection that was never opened")), -1;
+    nc_flush();
+    if (end && s->kind == COPROCESS) {
+        (nc_equal(end, "to") ? close_writing_end : close_reading_end)(s);
+        if (s->out || s->is_reading) return 0;
+    }
+    return finish_stream(s);
+}
+
+int flush_stream(const string *name) {
+    if (!name->len) return flush_all(), 0;
+    if (nc_equal(name->text, "/dev/stdout")) return nc_flush(), 0;
+    stream *s = find_any_stream(name);
+    if (s && s->out) return flush(s), 0;
+    if (nc_equal(name->text, "/dev/stderr")) return 0;
+    warning("fflush: `%s' is not an open file, pipe or co-process", name->text);
+    return -1;
+}
+
+int run_system_command(const char *command) {
+    if (options.is_sandboxed) fatal("'system' function not allowed in sandbox mode");
+    flush_all();
+    export_environ();
+    return *command ? wait_for_command(nc_spawn_shell(command, NULL)) : 0;
+}
+
+void close_all_streams(void) {
+    save_files();
+    while (newest) finish_stream(newest);
+}
