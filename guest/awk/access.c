@@ -12,6 +12,7 @@ static const char *describe(value key) {
 void settle_as_scalar(value *place, value key) {
     if (((array *)pointer_of(*place))->is_decided)
         fatal("attempt to use array `%s' in a scalar context", describe(key));
+    ((array *)pointer_of(*place))->is_refused = true;
     assign(place, UNASSIGNED);
 }
 
@@ -24,7 +25,7 @@ array *settle_as_array(value *place, value key) {
 value use_whole(value *place, usage use, value key) {
     bool is_undecided = tag_of(*place) == TAG_UNDECIDED && !((array *)pointer_of(*place))->is_decided;
     if (use == USE_ARRAY || (tag_of(*place) == TAG_UNDECIDED && !is_undecided)) settle_as_array(place, key);
-    if (use == USE_ANY && is_undecided) return UNTYPED;
+    if (use == USE_ANY && is_undecided) return ((array *)pointer_of(*place))->is_refused ? UNASSIGNED : UNTYPED;
     if (use == USE_ARGUMENT && *place == UNTYPED) {
         array *shared = new_array();
         shared->is_decided = false;

@@ -8,7 +8,7 @@
 
 #include "common/number.h"
 
-enum { SMALLEST_LEAF_BITS = 5, MOST_SPARE_ROOM = 2048, MOST_PER_CHAIN = 2, MOST_PER_INTEGER_CHAIN = 2 };
+enum { SMALLEST_LEAF_BITS = 5, MOST_SPARE_ROOM = 2048, MOST_PER_CHAIN = 10 };
 
 typedef struct link {
     struct link *next;
@@ -275,7 +275,7 @@ static inline value *add_element(array *a, const lookup *l, value key) {
         a->leaf_room - a->leaf_used + expected_leaf_size(l->integer) <= MOST_SPARE_ROOM)
         return add_to_leaves(a, l->integer);
     if (!a->integers.count && a->strings.count) return add_entry(a, l, key);
-    count_one_more(&a->integers, MOST_PER_INTEGER_CHAIN, move_pair);
+    count_one_more(&a->integers, MOST_PER_CHAIN, move_pair);
     return put_integer(&a->integers, l->integer);
 }
 
@@ -375,7 +375,7 @@ void set_named(array *a, const char *key, value v) {
 value get_named(array *a, const char *key) {
     nc_span text = nc_span_of(key);
     const entry *found = find_entry(&a->strings, text, hash_text(text));
-    return found ? found->value : UNASSIGNED;
+    return found ? found->value : ABSENT;
 }
 
 array *as_array(value *place) {

@@ -12,7 +12,7 @@ typedef struct {
 
 struct array {
     uint32_t references;
-    bool is_decided; /* see TAG_UNDECIDED */
+    bool is_decided, is_refused; /* for TAG_UNDECIDED: it was used as an array, or as a scalar */
     table leaves, integers, strings;
     struct leaf *last_leaf;
     uint32_t leaf_used, leaf_room;
@@ -36,7 +36,7 @@ void set_named(array *a, const char *key, value v);
 /* Empties the array, for the caller to set elements 1 to `count`. If it can, it keeps those elements instead, with
  * whatever values, and returns them side by side; otherwise it returns NULL. */
 value *resize_as_list(array *a, size_t count);
-/* Lends the value, which is UNASSIGNED if there is none. */
+/* Lends the value, which is ABSENT if there is none. */
 value get_named(array *a, const char *key);
 
 /* The array that `place` holds, or now holds if it was untyped. Returns NULL for a scalar. */

@@ -76,6 +76,7 @@ typedef enum {
     OP_BUILTIN,       /* builtin, count */
     OP_CALL,          /* function, count */
     OP_CALL_INDIRECT, /* count; the name is on top */
+    OP_UNDEFINED,     /* function, count */
     OP_RETURN,
     OP_NEXT, /* skips_file */
     OP_EXIT, /* has_status */

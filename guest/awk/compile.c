@@ -1,6 +1,6 @@
 /* Compiling statements and whole programs. */
 #include "awk/emit.h"
-#include "awk/lexer.h"
+
 #include "awk/variables.h"
 
 typedef struct {
@@ -165,7 +165,7 @@ static void compile_rules(rule_kind kind) {
 }
 
 static void compile_function(function *f) {
-    if (!f->body) lex.where = f->where, fatal("function `%s' not defined", f->name);
+    if (!f->body) return;
     if (find_global(f->name) >= 0)
         program_error(f->where,
                       "function `%s' called with space between name and `(',\nor used as a variable or an array",

@@ -201,7 +201,7 @@ static void compile_call(const node *n) {
     if (n->kind == N_INDIRECT) {
         compile_value(n->b), mark(n), EMIT(OP_CALL_INDIRECT, list_length(n->a));
     } else {
-        mark(n), EMIT(OP_CALL, (intptr_t)n->function, list_length(n->a));
+        mark(n), EMIT(n->function->body ? OP_CALL : OP_UNDEFINED, (intptr_t)n->function, list_length(n->a));
     }
 }
 

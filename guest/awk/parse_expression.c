@@ -190,7 +190,7 @@ static node *parse_assignment(node *target) {
 /* An assignment is taken as soon as its target is, so that it may follow any operator: a && b = 1. */
 static node *parse_postfix(void) {
     node *n = parse_primary();
-    if (n->kind == N_GROUP && n->a->next && lex.token != T_IN) syntax_error();
+    if (n->kind == N_GROUP && n->a->next) return expect(T_IN), new_node(N_IN, parse_variable(), n->a);
     if (!is_assignable(n)) return n;
     if (lex.token == '=' || lex.token == T_MODIFY) return parse_assignment(n);
     if (accept(T_INCREMENT)) return new_operation(N_INCREMENT, '+', n, NULL);
@@ -207,12 +207,8 @@ static node *parse_unary(void) {
 
 static node *parse_product(void) {
     node *n = parse_unary();
-    for (int token; (token = lex.token) == '*' || token == '/' || token == '%';) {
-        advance();
-        n = new_operation(N_ARITHMETIC, token, n, parse_unary());
-        if (token != '*' && is_number_constant(n->a) && is_number_constant(n->b) && !number_in(globals[n->b->slot]))
-            program_error(n->where, "division by zero attempted%s", token == '%' ? " in `%'" : "");
-    }
+    for (int token; (token = lex.token) == '*' || token == '/' || token == '%';)
+        advance(), n = new_operation(N_ARITHMETIC, token, n, parse_unary());
     return n;
 }
 
@@ -273,7 +269,7 @@ static node *parse_match(void) {
             n = new_node(N_MATCH, n, finish_comparison(parse_piped()));
             if (token == T_NO_MATCH) n = new_node(N_NOT, n, NULL);
         } else if (accept(T_IN)) {
-            n = finish_comparison(new_node(N_IN, parse_variable(), n->kind == N_GROUP ? n->a : n));
+            n = finish_comparison(new_node(N_IN, parse_variable(), n));
         } else {
             return n;
         }

@@ -4,7 +4,7 @@
 
 #include "awk/value.h"
 
-#define GAWK_VERSION "5.4.0"
+#define GAWK_VERSION "5.4.1"
 #define DEFAULT_TIME_FORMAT "%a %b %e %H:%M:%S %Z %Y"
 
 typedef struct {

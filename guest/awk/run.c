@@ -163,7 +163,7 @@ static value execute(machine *m, const int32_t *pc, value *top) {
             usage use = pc[-1];
             place = a ? element(a, key) : find_symbol(key, use);
             if (use <= USE_PLACE) scalar_place(place, key);
-            if (use == USE_SCALAR) *top++ = *place == UNTYPED ? UNASSIGNED : retain(*place);
+            if (use == USE_SCALAR) *top++ = retain(read_variable(place));
             if (use > USE_PLACE) *top++ = use_whole(place, use, key);
             release(key);
             break;
@@ -340,6 +340,7 @@ static value execute(machine *m, const int32_t *pc, value *top) {
             locals = top - count, top = fit_arguments(callee, locals, count);
             pc = program.code.items + callee->entry;
             break;
+        case OP_UNDEFINED: fatal("function `%s' not defined", ((const function *)pc[1])->name);
         case OP_RETURN: {
             frame caller = m->frames.items[--m->frames.count];
             value result = *--top;

@@ -113,7 +113,7 @@ static stream *get_stream(redirection kind, value target) {
 static bool is_nonfatal(const string *name) {
     array *procinfo = pointer_of(globals[VAR_PROCINFO]);
     char *key = nc_format("%s%sNONFATAL", name->text, as_string(&globals[VAR_SUBSEP])->text);
-    bool is_set = get_named(procinfo, "NONFATAL") != UNASSIGNED || get_named(procinfo, key) != UNASSIGNED;
+    bool is_set = get_named(procinfo, "NONFATAL") != ABSENT || get_named(procinfo, key) != ABSENT;
     free(key);
     return is_set;
 }
