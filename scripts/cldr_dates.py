@@ -13,6 +13,12 @@ APPENDED = ["Era", "Year", "Month", "Day-Of-Week", "Day", "", "Hour", "Minute", 
 FIELD_NAMES = ["era", "year", "month", "weekday", "day", "dayperiod", "hour", "minute", "second", "", "zone"]
 STYLES = ["full", "long", "medium", "short"]
 WIDTHS = ["abbreviated", "wide", "narrow"]
+# Java's short names, which ICU takes too, with CLDR's key for each zone.
+SHORT_ZONES = (
+    "act=audrw aet=ausyd agt=arbue art=egcai ast=usanc bet=brsao bst=bddac cat=mzmpm cnt=casjf cst=uschi ctt=cnsha "
+    "eat=kenbo ect=frpar iet=usind ist=inccu jst=jptyo mit=wsapw net=amevn nst=nzakl plt=pkkhi pnt=usphx prt=prsju "
+    "pst=uslax sst=sbhir vst=vnsgn"
+)
 
 
 def fields_of(pattern: str) -> dict[int, str]:
@@ -123,7 +129,8 @@ def zone_names(locale: Table) -> Table:
 def zones(shared: Table) -> tuple[Table, Table]:
     """Each name in lower case gives the canonical name. That gives [country, whether it stands for the country,
     metazones as [name, from, to]], and a metazone gives its typical zone by region."""
-    canonical, facts = {}, {}
+    canonical: Table = {}
+    facts: Table = {}
     history = dict(leaves(shared["metaZones"]["metazoneInfo"]["timezone"]))
     for key, row in shared["keyword"]["u"]["tz"].items():
         if key.startswith("_") or "_alias" not in row or key == "unk":
@@ -134,6 +141,8 @@ def zones(shared: Table) -> tuple[Table, Table]:
         uses = [entry["usesMetazone"] for entry in history.get(names[0], [])]
         spans = [[use["_mzone"], minutes(use.get("_from", "1970-01-01")), minutes(use.get("_to"))] for use in uses]
         facts[names[0]] = [row.get("_region", key[:2].upper()) if has_country else "", 0, spans]
+    for name, key in (pair.split("=") for pair in SHORT_ZONES.split()):
+        canonical[name] = shared["keyword"]["u"]["tz"][key]["_alias"].split()[0]
     countries = [row[0] for row in facts.values()]
     for name, row in facts.items():
         row[1] = int(countries.count(row[0]) == 1 or shared["primaryZones"].get(row[0]) == name)
@@ -141,6 +150,15 @@ def zones(shared: Table) -> tuple[Table, Table]:
     for entry in shared["metaZones"]["metazones"]:
         typical.setdefault(entry["mapZone"]["_other"], {})[entry["mapZone"]["_territory"]] = entry["mapZone"]["_type"]
     return canonical, facts | typical
+
+
+def weeks(shared: Table) -> Table:
+    """By region: the first day, the weekend's first and last, with Monday as 1, and the least days of a first week."""
+    data, days = shared["weekData"], ["", "mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+    kinds = ("firstDay", "weekendStart", "weekendEnd", "minDays")
+    regions = sorted({region for kind in kinds for region in with_prefix(data[kind], "")})
+    rows = {region: [data[kind].get(region, data[kind]["001"]) for kind in kinds] for region in regions}
+    return {region: [*map(days.index, row[:3]), int(row[3])] for region, row in rows.items()}
 
 
 def minutes(text: str | None) -> int | None:

@@ -57,7 +57,7 @@ UNITS = [
 
 def compact_patterns(table: Table) -> list[Table]:
     """By magnitude, from the thousands."""
-    rows = []
+    rows: list[Table] = []
     while row := counted(table, "1" + "0" * (len(rows) + 3)):
         rows.append(row)
     return rows

@@ -42,7 +42,7 @@ def read_locales(deps: Path) -> dict[str, Table]:
         with tarfile.open(archive_of(deps, f"cldr-{package}-full"), "r:gz") as archive:
             for member in archive:
                 found = re.fullmatch(r"package/main/([^/]+)/.+\.json", member.name)
-                if found and found[1] in LOCALES and (file := archive.extractfile(member)):
+                if found and found[1] in (*LOCALES, "en-001") and (file := archive.extractfile(member)):
                     merge(locales, json.load(file)["main"])
     return locales
 

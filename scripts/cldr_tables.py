@@ -24,6 +24,7 @@ def display_names(locale: Table, kind: str) -> Table:
 
 def locale_tables(name: str, sources: Table, shared: Table) -> dict[str, Table]:
     locale, language = sources[name], name.partition("-")[0]
+    parent = sources[shared["parentLocales"]["parentLocale"].get(name, language)]
     return {
         "numbers": cldr_numbers.numbers(locale),
         "compact": cldr_numbers.compact(locale),
@@ -31,7 +32,7 @@ def locale_tables(name: str, sources: Table, shared: Table) -> dict[str, Table]:
         "currency-names": cldr_numbers.currency_names(locale, shared),
         "units": cldr_numbers.units(locale),
         "plurals": cldr_numbers.plurals(language, shared),
-        "dates": cldr_dates.dates(locale, sources[language], LOCALES[name], shared),
+        "dates": cldr_dates.dates(locale, parent, LOCALES[name], shared),
         "intervals": cldr_dates.intervals(locale),
         "relative-times": cldr_dates.relative_times(locale),
         "zone-names": cldr_dates.zone_names(locale),
@@ -50,6 +51,7 @@ def shared_tables(shared: Table) -> dict[str, Table]:
         "currency-digits": {code: int(row["_digits"]) for code, row in fractions.items() if row["_digits"] != "2"},
         "zone-ids": zone_ids,
         "zones": zones,
+        "weeks": cldr_dates.weeks(shared),
         "likely": {tag: full for tag, full in shared["likelySubtags"].items() if len(tag.split("-")[0]) == 2},
         "aliases": {
             old: row["_replacement"]

@@ -1,17 +1,13 @@
 """Seeded date strings, formats and zones, through our date and GNU's."""
 
-import json
 import random
-import subprocess
+import shlex
 from pathlib import Path
 
 import pytest
-from record import real_tool
-from support import nacre
+from differential import check_same
 
-pytestmark = pytest.mark.skipif(
-    not real_tool("date") or not Path("/usr/share/zoneinfo/Asia/Tokyo").exists(), reason="needs GNU date and tzdata"
-)
+pytestmark = pytest.mark.skipif(not Path("/usr/share/zoneinfo/Asia/Tokyo").exists(), reason="needs tzdata")
 
 ZONES = ["UTC", "America/New_York", "Europe/Berlin", "Europe/Dublin", "Asia/Kolkata", "Australia/Lord_Howe"]
 RULES = ["", "JST-9", "UTC+3", "<+0545>-5:45", "No/Such_Zone", ":Asia/Tokyo", "AAA3BBB,M10.1.0/0,J60/-1", "X"]
@@ -85,40 +81,27 @@ ITEMS = [
 ]
 
 
-def both(tz, args, lines):
-    text = "".join(f"{line}\n" for line in lines)
-    options = {"input": text, "env": {"TZ": tz, "LC_ALL": "C.UTF-8"}}
-    real = subprocess.run(
-        ["date", "-f", "-", *args], executable=real_tool("date"), capture_output=True, text=True, check=False, **options
-    )
-    script = f"""const done = child_process.spawnSync('date', {json.dumps(["-f", "-", *args])}, {json.dumps(options)});
-        process.stdout.write(done.stdout); process.stderr.write(done.stderr);"""
-    ours = nacre("js", "-", stdin=script.encode())
-    return [(done.splitlines()) for done in (ours.stdout.decode(), ours.stderr.decode(), real.stdout, real.stderr)]
-
-
-def check(tz, args, lines):
-    stdout, stderr, real_stdout, real_stderr = both(tz, args, lines)
-    assert stderr == real_stderr
-    assert stdout == real_stdout
-    assert stdout
+def check(scratch, tz, form, lines):
+    command = f"TZ={shlex.quote(tz)} date -f lines {shlex.quote(form)}"
+    commands = [f"{command} 2>/dev/null", f"{command} 2>&1 >/dev/null"]
+    check_same(commands, scratch, needs=["date"], files={"lines": "".join(f"{line}\n" for line in lines)})
 
 
 @pytest.mark.parametrize("tz", ZONES)
-def test_date_strings(tz):
+def test_date_strings(tz, tmp_path):
     pick = random.Random(tz)
     lines = [" ".join([pick.choice(DATES), *pick.sample(ITEMS, pick.randrange(4))]) for _ in range(1500)]
-    check(tz, ["+%F %T.%N %Z"], lines)
+    check(tmp_path, tz, "+%F %T.%N %Z", lines)
 
 
 @pytest.mark.parametrize("tz", ZONES + RULES)
-def test_zones(tz):
+def test_zones(tz, tmp_path):
     pick = random.Random(tz)
-    check(tz, ["+%s %F %T %Z %::z"], [f"@{pick.randrange(0, 2**32)}" for _ in range(2000)])
+    check(tmp_path, tz, "+%s %F %T %Z %::z", [f"@{pick.randrange(0, 2**32)}" for _ in range(2000)])
 
 
 @pytest.mark.parametrize("flags", ["", "-", "_", "0", "^", "#", "+", "1", "3", "12", "_12", "-12", "012", "+6", "^#"])
-def test_formats(flags):
+def test_formats(flags, tmp_path):
     letters = [*"aAbBcCdDeFgGhHIjklmMnNpPqrRsStTuUVwWxXyYzZJ", ":z", "::z", ":::z", ":d", "Ey", "Od", "Ed"]
     times = ["@0", "@1704067199.012", "@1609631999.999999999", "@-2000000000", "0099-01-01", "12345-06-07 13:00"]
-    check("America/St_Johns", ["+" + "%n".join(f"{letter}=%{flags}{letter}" for letter in letters)], times)
+    check(tmp_path, "America/St_Johns", "+" + "%n".join(f"{letter}=%{flags}{letter}" for letter in letters), times)

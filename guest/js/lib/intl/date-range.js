@@ -19,7 +19,7 @@ const READINGS = {
 
 // Whether the pattern shows neither this field nor a smaller one.
 const ignores = (pattern, letter) =>
-  !fieldsOf(pattern).some((run, field) => field < 10 && (field === 3 ? 4 : field) >= FIELD_OF[letter]);
+  !fieldsOf(pattern).some((run, field) => field < 10 && run[0] !== 'B' && (field === 3 ? 4 : field) >= FIELD_OF[letter]);
 
 function widthsOf(skeleton) {
   const widths = {};
@@ -112,7 +112,7 @@ function unmarkedParts(formatter, start, end) {
     const pattern = isMatched && timePattern(patterns, time, letter);
     if (pattern) return formatBoth(formatter, date ? fill(glue, pattern, best(date)) : pattern, start, end);
   } else if (!date) {
-    return twice(best(`${letter === 'G' ? 'G' : ''}yMd${whole.replace(/O+/, '')}`));
+    return twice(best(`${letter === 'G' ? 'G' : ''}yMd${whole.replace(/([hHkK])\1/, '$1').replace(/O+/, '')}`));
   } else if (isMatched && !date.includes(letter)) {
     for (const larger of 'dMyG'.slice(0, 'dMyG'.indexOf(letter) + 1)) if (!date.includes(larger)) whole = larger + whole;
   }

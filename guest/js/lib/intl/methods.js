@@ -1,29 +1,7 @@
 // localeCompare() and the toLocale... methods. guest/intl/methods.c calls each with `this` as its first argument.
 'use strict';
 
-const { getPrototypeOf, getOwnPropertyNames } = Object;
-const isPrimitive = (value) => value === null || (typeof value !== 'object' && typeof value !== 'function');
-
-// Loops pass the same options again and again, so the last few formatters are kept. Only options that are plain data
-// can be compared.
-function reusing(make) {
-  const recent = [];
-  return (locales, options, context) => {
-    const key = [locales, context];
-    const isPlain = options === undefined || (options !== null && getPrototypeOf(options) === Object.prototype);
-    if (isPlain && options) for (const name of getOwnPropertyNames(options)) key.push(name, options[name]);
-    if (Array.isArray(locales) && !locales.length) key[0] = undefined;
-    search: for (let i = 0; isPlain && i < recent.length; i++) {
-      const other = recent[i].key;
-      if (other.length !== key.length) continue;
-      for (let j = 0; j < key.length; j++) if (other[j] !== key[j]) continue search;
-      return recent[i].made;
-    }
-    const made = make(locales, options);
-    if (isPlain && key.every(isPrimitive) && recent.unshift({ key, made }) > 8) recent.pop();
-    return made;
-  };
-}
+const { reusing } = require('intl/options');
 
 function textOf(value, method) {
   if (value === undefined || value === null) throw new TypeError(`String.prototype.${method} called on null or undefined`);

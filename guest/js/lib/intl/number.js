@@ -46,7 +46,7 @@ class NumberFormatter {
     this.pattern = parsePattern(data(isPercent ? 'percent' : !hasSymbol ? 'decimal' : this.currencySign === 'accounting' ? 'accounting' : 'currency'));
     const leastGroup = this.useGrouping === 'auto' ? data('minimumGrouping') : this.useGrouping === 'min2' ? 2 : 1;
     this.groupsFrom = this.useGrouping ? this.pattern.size + leastGroup : Infinity;
-    this.affixesBySign = { __proto__: null };
+    this.textsBySign = { __proto__: null };
   }
 
   readCurrency(options) {
@@ -95,17 +95,21 @@ class NumberFormatter {
     return texts.map((text) => this.affixParts(text, plain));
   }
 
+  groupsOf(integer) {
+    if (integer.length < this.groupsFrom) return [integer];
+    const { size, nextSize } = this.pattern;
+    const groups = [];
+    let at = 0;
+    for (let end = (integer.length - size) % nextSize || nextSize; end <= integer.length - size; at = end, end += nextSize) {
+      groups.push(integer.slice(at, end));
+    }
+    groups.push(integer.slice(at));
+    return groups;
+  }
+
   digitParts({ special, integer, fraction }) {
     if (special) return [this.symbolPart(special)];
-    const parts = [];
-    let at = 0;
-    if (integer.length >= this.groupsFrom) {
-      const { size, nextSize } = this.pattern;
-      for (let end = (integer.length - size) % nextSize || nextSize; end <= integer.length - size; at = end, end += nextSize) {
-        parts.push({ type: 'integer', value: integer.slice(at, end) }, { type: 'group', value: this.symbols.group });
-      }
-    }
-    parts.push({ type: 'integer', value: integer.slice(at) });
+    const parts = this.groupsOf(integer).flatMap((value) => [this.symbolPart('group'), { type: 'integer', value }]).slice(1);
     if (fraction) parts.push(this.symbolPart('decimal'), { type: 'fraction', value: fraction });
     return parts;
   }
@@ -116,14 +120,13 @@ class NumberFormatter {
     if (this.style === 'percent') number = decimal.shift(number, 2);
     if (this.notation !== 'standard' && !number.special) return require('intl/notation').layOut(this, number, mark);
     if (!number.special) number = decimal.round(number, this.rules);
-    const sign = mark + this.signOf(number);
-    return { number, digits: this.digitParts(number), affixes: (this.affixesBySign[sign] ??= this.affixes(this.pattern, sign)) };
+    return { number, digits: this.digitParts(number), affixes: this.affixes(this.pattern, mark + this.signOf(number)) };
   }
 
   // A currency's letters are kept apart from the digits.
   surround(digits, [before, after]) {
     const needsSpace = (affix, edge, digit) =>
-      affix?.type === 'currency' && digit.value[0] >= '0' && digit.value[0] <= '9' && affix.value.at(edge) !== '$' && !/[\p{S}\p{Z}]/u.test(affix.value.at(edge));
+      affix?.type === 'currency' && /^\d/.test(digit.value) && !/[\p{S}\p{Z}]/u.test(affix.value.at(edge));
     const space = { type: 'literal', value: '\xa0' };
     if (this.symbol && needsSpace(before.at(-1), -1, digits[0])) before = [...before, space];
     if (this.symbol && needsSpace(after[0], 0, digits.at(-1))) after = [space, ...after];
@@ -136,8 +139,15 @@ class NumberFormatter {
     return this.hasUnit ? require('intl/units').addUnit(this, parts, layout) : parts;
   }
 
+  // Tables of figures call this often, so it makes parts only for the first number of each sign.
   format(value) {
-    return joinParts(this.parts(value));
+    if (this.hasUnit || this.notation !== 'standard' || !Number.isFinite(value)) return joinParts(this.parts(value));
+    const exact = decimal.from(value);
+    const number = decimal.round(this.style === 'percent' ? decimal.shift(exact, 2) : exact, this.rules);
+    const sign = this.signOf(number);
+    const around = (this.textsBySign[sign] ??= joinParts(this.surround([{ value: '0' }], this.affixes(this.pattern, sign))).split('0'));
+    const integer = this.groupsOf(number.integer).join(this.symbols.group);
+    return around[0] + (number.fraction ? integer + this.symbols.decimal + number.fraction : integer) + around[1];
   }
 }
 

@@ -32,7 +32,7 @@ class Options {
     throw new RangeError(`${name} value is out of range.`);
   }
 
-  // Only the first of `wanted` for the calendar or the numbering system is here. The standard ignores unknown ones.
+  // There is one calendar and one numbering system. The standard ignores a name that is no such thing at all.
   only(name, keyword, wanted) {
     const value = this.choice(name) ?? keyword;
     if (value === undefined || value === wanted) return;
@@ -58,4 +58,28 @@ function tagWith({ tag, keywords }, used) {
   return extension ? `${tag}-u${extension}` : tag;
 }
 
-module.exports = { Options, absent, tagWith };
+const { getPrototypeOf, getOwnPropertyNames } = Object;
+const isPrimitive = (value) => value === null || (typeof value !== 'object' && typeof value !== 'function');
+
+// Loops pass the same options again and again, so the last few formatters are kept. Only options that are plain data
+// can be compared. `context` is whatever else a formatter depends on.
+function reusing(make) {
+  const recent = [];
+  return (locales, options, context) => {
+    const key = [locales, context];
+    const isPlain = options === undefined || (options !== null && getPrototypeOf(options) === Object.prototype);
+    if (isPlain && options) for (const name of getOwnPropertyNames(options)) key.push(name, options[name]);
+    if (Array.isArray(locales) && !locales.length) key[0] = undefined;
+    search: for (let i = 0; isPlain && i < recent.length; i++) {
+      const other = recent[i].key;
+      if (other.length !== key.length) continue;
+      for (let j = 0; j < key.length; j++) if (other[j] !== key[j]) continue search;
+      return recent[i].made;
+    }
+    const made = make(locales, options);
+    if (isPlain && key.every(isPrimitive) && recent.unshift({ key, made }) > 8) recent.pop();
+    return made;
+  };
+}
+
+module.exports = { Options, absent, tagWith, reusing };

@@ -5,7 +5,7 @@ const { table, fill, fillParts } = require('intl/data');
 const { categoryOf } = require('intl/plural');
 
 function check(unit, owner) {
-  if (unit === undefined) throw new TypeError('Unit is required with unit style.');
+  if (unit === undefined) throw new TypeError(`Invalid unit argument for ${owner}() ''`);
   const names = unit.split('-per-');
   if (names.length > 2 || !names.every((name) => table('all', 'known')('unit').includes(name))) {
     throw new RangeError(`Invalid unit argument for ${owner}() '${unit}'`);

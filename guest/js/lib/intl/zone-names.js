@@ -73,8 +73,6 @@ function nameOf(locale, zone, at, run) {
 function addLocalName(text, date) {
   const zone = native.timeZone();
   const state = native.zoneAt(zone, Date.prototype.getTime.call(date));
-  const id = idOfLocal(zone);
-  if (!id && !(state >> 1)) return `${text} (Coordinated Universal Time)`;
   return `${text} (${nameOf({ id: 'en' }, zone, { time: Date.now(), state }, 'zzzz')})`;
 }
 

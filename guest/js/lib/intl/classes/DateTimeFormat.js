@@ -1,7 +1,7 @@
 'use strict';
 
 const { joinParts } = require('intl/data');
-const { tagWith } = require('intl/options');
+const { tagWith, reusing } = require('intl/options');
 const { fieldsOf } = require('intl/skeleton');
 const { DateFormatter, COMPONENTS, PART_TYPES } = require('intl/date');
 const { publish, defined } = require('intl/classes/publish');
@@ -29,12 +29,14 @@ function componentsOf(pattern) {
   return found;
 }
 
+const formatterFor = reusing((locales, options) => new DateFormatter('Intl.DateTimeFormat', locales, options));
+
 class DateTimeFormat {
   #formatter;
   #format;
 
   constructor(locales, options) {
-    this.#formatter = new DateFormatter('Intl.DateTimeFormat', locales, options);
+    this.#formatter = formatterFor(locales, options, native.timeZone());
   }
 
   resolvedOptions() {

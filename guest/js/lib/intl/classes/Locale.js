@@ -44,13 +44,19 @@ class Locale {
     return new Locale(write({ ...this.#tag, script: least.script, region: least.region }));
   }
 
+  get weekInfo() {
+    const weeks = table('all', 'weeks');
+    const [firstDay, start, end, minimalDays] = weeks(this.#tag.region ?? maximal(this.#tag).region) ?? weeks('001');
+    return { firstDay, weekend: start === end ? [start] : [start, end], minimalDays };
+  }
+
   static {
     const getter = (name, read) => Object.defineProperty(Locale.prototype, name, { get() { return read(this.#tag); }, configurable: true });
     for (const name of ['language', 'script', 'region']) getter(name, (tag) => tag[name]);
     for (const [name, key] of Object.entries(KEYWORDS)) getter(name, (tag) => tag.keywords[key]);
     getter('baseName', baseName);
     getter('numeric', (tag) => tag.keywords.kn === 'true');
-    for (const name of ['calendars', 'collations', 'hourCycles', 'numberingSystems', 'textInfo', 'timeZones', 'weekInfo']) {
+    for (const name of ['calendars', 'collations', 'hourCycles', 'numberingSystems', 'textInfo', 'timeZones']) {
       getter(name, () => {
         throw absent(`Locale's ${name}`, 'see resolvedOptions() of a formatter');
       });

@@ -1,16 +1,18 @@
 'use strict';
 
 const { joinParts, mergeLiterals } = require('intl/data');
-const { tagWith } = require('intl/options');
+const { tagWith, reusing } = require('intl/options');
 const { NumberFormatter } = require('intl/number');
 const { publish, defined, digitOptions } = require('intl/classes/publish');
+
+const formatterFor = reusing((locales, options) => new NumberFormatter('Intl.NumberFormat', locales, options));
 
 class NumberFormat {
   #formatter;
   #format;
 
   constructor(locales, options) {
-    this.#formatter = new NumberFormatter('Intl.NumberFormat', locales, options);
+    this.#formatter = formatterFor(locales, options);
   }
 
   resolvedOptions() {

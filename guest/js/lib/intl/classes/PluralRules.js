@@ -8,20 +8,21 @@ const { publish, defined, digitOptions } = require('intl/classes/publish');
 
 class PluralRules {
   #locale;
+  #tag;
   #type;
   #rules;
 
   constructor(locales = undefined, given = undefined) {
     const options = new Options('Intl.PluralRules', given);
     this.#locale = options.locale(locales);
+    this.#tag = locales === undefined ? this.#locale.tag : this.#locale.language;
     this.#type = options.choice('type', ['cardinal', 'ordinal'], 'cardinal');
     this.#rules = decimal.readRules(options, 0, 3, false);
   }
 
   resolvedOptions() {
     const categories = Object.keys(table(this.#locale.id, 'plurals')(this.#type));
-    const { tag, language } = this.#locale;
-    return defined({ locale: tag === 'en-US' ? tag : language, type: this.#type, ...digitOptions(this.#rules), pluralCategories: [...categories, 'other'].sort() });
+    return defined({ locale: this.#tag, type: this.#type, ...digitOptions(this.#rules), pluralCategories: [...categories.sort(), 'other'] });
   }
 
   select(value) {
