@@ -64,6 +64,7 @@ static int run_call(sh_call *call) {
 }
 
 int sh_run_builtin(const sh_builtin *builtin, sh_command *command) {
+    if (!(builtin->flags & SH_HAS_NO_EFFECT) && sh_gives_up()) return 1;
     sh_call call; /* Its values are many, and are read only once they are set. */
     call.builtin = builtin;
     call.command = command;

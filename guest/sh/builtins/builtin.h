@@ -16,7 +16,8 @@ typedef struct {
     const char *values[SH_LETTERS];
 } sh_call;
 
-enum { SH_SPECIAL = 1, SH_ONLY_PRINTS = 2, SH_IGNORES_HELP = 4 };
+/* One that has no effect but on variables, control flow and its output can be rehearsed. */
+enum { SH_SPECIAL = 1, SH_HAS_NO_EFFECT = 2, SH_IGNORES_HELP = 4 };
 
 typedef struct sh_builtin {
     const char *name;

@@ -143,7 +143,7 @@ static bool find_place(sh_place *place, const request *r, const operand *o) {
     sh_variable *variable = r->only_marks ? sh_find(o->symbol) : sh_find_in(o->symbol, r->scope);
     *place = (sh_place){o->symbol, variable, o->subscript};
     if (variable && (variable->flags & SH_NAMEREF) && !((r->on | r->off) & SH_NAMEREF) &&
-        !sh_follow(place, o->symbol, o->subscript))
+        (sh_gives_up() || !sh_follow(place, o->symbol, o->subscript)))
         return false;
     if (!place->variable && r->only_marks && !r->on && !o->value) return true;
     if (!place->variable)
@@ -253,6 +253,8 @@ static int serve(const request *r) {
 static int run_declare(sh_call *call) {
     request r = {call, .scope = sh_has(call, 'g') ? NULL : sh_function_scope()};
     bool is_local = *call->builtin->name == 'l';
+    if ((!r.scope || r.scope == sh.rehearsal_scope || sh_has(call, 'f') || sh_has(call, 'F')) && sh_gives_up())
+        return 1;
     if (is_local && !sh_function_scope()) return sh_fail("can only be used in a function");
     if (!is_local && !call->count && !call->on && !call->off)
         return sh_run_builtin(sh_intern("set")->builtin, &(sh_command){{(char *[]){"set", NULL}, 1}});
@@ -334,7 +336,7 @@ const sh_builtin sh_declare_builtins[] = {
     {"typeset", run_declare, ATTRIBUTES,
      "typeset [-aAfFgiIlnrtux] name[=value] ... or typeset -p [-aAfFilnrtux] [name ...]", "The same as declare."},
     {"local", run_declare, ATTRIBUTES, "local [option] name[=value] ...",
-     "Declare variables that last until the function returns."},
+     "Declare variables that last until the function returns.", SH_HAS_NO_EFFECT},
     {"export", run_marker, "aAfnp", "export [-fn] [name[=value] ...] or export -p",
      "Pass variables or functions to programs.", SH_SPECIAL},
     {"readonly", run_marker, "aAfnp", "readonly [-aAf] [name[=value] ...] or readonly -p",

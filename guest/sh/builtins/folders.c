@@ -181,7 +181,7 @@ static int run_popd(sh_call *call) {
 
 const sh_builtin sh_folder_builtins[] = {
     {"cd", run_cd, "LPe", "cd [-L|[-P [-e]] [-@]] [dir]", "Change the working folder."},
-    {"pwd", run_pwd, "LP", "pwd [-LP]", "Print the working folder.", SH_ONLY_PRINTS},
+    {"pwd", run_pwd, "LP", "pwd [-LP]", "Print the working folder.", SH_HAS_NO_EFFECT},
     {"dirs", run_dirs, NULL, "dirs [-clpv] [+N] [-N]", "Show the stack of folders."},
     {"pushd", run_pushd, NULL, "pushd [-n] [+N | -N | dir]",
      "Change folder and remember the last, or rotate the stack."},

@@ -27,8 +27,8 @@ static int run_echo(sh_call *call) {
 const sh_builtin sh_print_builtins[] = {
     {"echo", run_echo, NULL, "echo [-neE] [arg ...]",
      "Print the arguments. -n leaves out the newline, and -e reads backslash escapes.",
-     SH_ONLY_PRINTS | SH_IGNORES_HELP},
+     SH_HAS_NO_EFFECT | SH_IGNORES_HELP},
     {"printf", sh_run_printf, "v:", "printf [-v var] format [arguments]",
-     "Print the arguments by a format, which also has %b, %q and %(...)T.", SH_ONLY_PRINTS},
+     "Print the arguments by a format, which also has %b, %q and %(...)T.", SH_HAS_NO_EFFECT},
     {0},
 };

@@ -90,7 +90,8 @@ static int run_test(sh_call *call) {
 }
 
 const sh_builtin sh_test_builtins[] = {
-    {"test", run_test, NULL, "test [expr]", "Test files, strings and integers.", SH_IGNORES_HELP},
-    {"[", run_test, NULL, "[ arg... ]", "The same as test, with a closing bracket.", SH_IGNORES_HELP},
+    {"test", run_test, NULL, "test [expr]", "Test files, strings and integers.", SH_IGNORES_HELP | SH_HAS_NO_EFFECT},
+    {"[", run_test, NULL, "[ arg... ]", "The same as test, with a closing bracket.",
+     SH_IGNORES_HELP | SH_HAS_NO_EFFECT},
     {0},
 };

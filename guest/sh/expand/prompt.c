@@ -22,7 +22,7 @@ static const char *value_of_escape(char letter) {
     case '$': return "$";
     case '!':
     case '#': return "1";
-    case 'j': return sh_decimal(sh_update_jobs());
+    case 'j': return sh_decimal(sh_gives_up() ? 0 : sh_update_jobs());
     case 'l': return "tty";
     case 'h':
     case 'H': return NC_HOST_NAME;

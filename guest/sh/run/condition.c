@@ -4,6 +4,7 @@
 
 static bool test_file(char letter, const char *path) {
     nc_stat file;
+    if (sh.is_rehearsing && sh_starts_with(path, "/dev/")) sh_gives_up();
     if (!sh_stat(&file, path, letter == 'h' || letter == 'L' ? NC_O_NOFOLLOW : 0)) return false;
     switch (letter) {
     case 'c': return file.type == NC_TYPE_DEVICE;
@@ -87,7 +88,7 @@ static int test_regex(const char *text, const char *pattern) {
     size_t count = nc_regex_group_count(regex) + 1;
     nc_regex_span *spans = sh_arena_alloc(&sh_scratch, count * sizeof *spans);
     bool matches = nc_regex_search(regex, text, strlen(text), 0, spans, count);
-    sh_variable *variable = sh_bind(sh_intern("BASH_REMATCH"), NULL);
+    sh_variable *variable = sh_bind(sh_intern("BASH_REMATCH"), sh.rehearsal_scope);
     sh_clear(variable);
     sh_array *groups = sh_make_array(variable, SH_INDEXED);
     for (size_t i = 0; matches && i < count; i++)

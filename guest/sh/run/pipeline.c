@@ -1,9 +1,5 @@
-/* Pipelines.
- *
- * Each stage is a subshell, but most are one program or one echo, which need no copy of the shell. So a simple
- * command is first rehearsed here. Anything in it that would have an effect calls sh_gives_up(), and then the stage
- * is forked after all. */
-#include "sh/builtins/builtin.h"
+/* Pipelines. Each stage is a subshell, but one that is a program or an echo needs no copy of the shell. */
+#include "sh/run/run.h"
 
 typedef struct {
     const sh_node *node;
@@ -11,89 +7,18 @@ typedef struct {
     bool has_input;
 } stage;
 
-typedef struct {
-    int status, line;
-} rehearsal;
-
-static bool can_rehearse(const sh_node *node) {
-    if (node->kind != SH_NODE_SIMPLE || !node->words || node->is_declaration || sh.options[SH_XTRACE]) return false;
-    return !node->words->is_plain || !sh_intern(node->words->text)->function;
+static bool print_directly(sh_child *child, const sh_node *node, int output) {
+    sh_text text = {.is_owned = true};
+    bool fits = output >= 0 && sh_rehearse_builtin(&text, &child->status, node) && text.len <= SH_PIPE_CAPACITY;
+    if (fits) sh_write(output, text.ptr, text.len);
+    free(text.ptr);
+    return fits;
 }
 
-static rehearsal begin_rehearsal(const sh_node *node) {
-    rehearsal before = {sh.status, sh.line};
-    sh.line = node->line;
-    sh.is_rehearsing = true;
-    return before;
-}
-
-/* Returns whether all went well. */
-static bool end_rehearsal(rehearsal before) {
-    bool is_clean = !sh.unwind;
-    sh.is_rehearsing = false;
-    sh.status = before.status;
-    sh.line = before.line;
-    if (sh.unwind != SH_HALT) sh.unwind = SH_RUNNING;
-    return is_clean;
-}
-
-static bool capture(sh_text *out, int *status, const sh_node *node, sh_list words) {
-    const sh_symbol *symbol = sh_intern(words.items[0]);
-    const sh_builtin *builtin = sh_builtin_of(symbol);
-    if (!builtin || !(builtin->flags & SH_ONLY_PRINTS) || symbol->function || node->redirects || node->assignments)
-        return false;
-    sh_text pending = sh.out;
-    sh.out = (sh_text){.is_owned = true};
-    sh.is_capturing = true;
-    *status = sh_run_builtin(builtin, &(sh_command){words});
-    sh.is_capturing = false;
-    sh_add(out, sh.out.ptr, sh.out.len);
-    free(sh.out.ptr);
-    sh.out = pending;
-    return true;
-}
-
-bool sh_capture_builtin(sh_text *out, int *status, const sh_node *node) {
-    if (!can_rehearse(node) || !node->words->is_plain || !sh_intern(node->words->text)->builtin) return false;
-    rehearsal before = begin_rehearsal(node);
-    sh_list words = sh_expand_words(node->words);
-    bool is_captured = !sh.unwind && words.count && capture(out, status, node, words);
-    return end_rehearsal(before) && is_captured;
-}
-
-static bool rehearse_builtin(sh_child *child, const sh_node *node, int output) {
-    sh_text text = {0};
-    if (!sh_capture_builtin(&text, &child->status, node) || text.len > SH_PIPE_CAPACITY) return false;
-    sh_write(output, text.ptr, text.len);
-    return true;
-}
-
-static void rehearse_redirects(const sh_redirect *redirect) {
-    for (; redirect && !sh.unwind; redirect = redirect->next) {
-        if (redirect->variable)
-            sh_gives_up();
-        else
-            sh_expand_string(redirect->document ? redirect->document : redirect->target);
-    }
-}
-
-static bool is_program(const char *name) {
-    const sh_symbol *symbol = sh_intern(name);
-    return !symbol->function && !sh_builtin_of(symbol) && !sh_intern("command_not_found_handle")->function;
-}
-
-static bool rehearse_program(sh_child *child, const sh_node *node, int input, int output) {
-    if (!can_rehearse(node) || (node->words->is_plain && !is_program(node->words->text))) return false;
-    rehearsal before = begin_rehearsal(node);
-    sh_list words = sh_expand_words(node->words);
-    sh_scope scope;
-    rehearse_redirects(node->redirects);
-    sh_assign_for_command(&scope, node);
-    sh_list environment = sh_export_environment();
-    sh_scope_pop();
-    if (!end_rehearsal(before) || !words.count || !is_program(words.items[0])) return false;
+static bool start_directly(sh_child *child, const sh_node *node, int input, int output) {
+    sh_list words, environment;
+    if (!sh_rehearse_program(&words, &environment, node)) return false;
     size_t depth = sh_redirection_depth;
-    sh.line = node->line;
     child->status = 1;
     if ((input < 0 || sh_redirect_fd(0, input)) && (output < 0 || sh_redirect_fd(1, output)) &&
         sh_redirect_all(node->redirects))
@@ -118,9 +43,12 @@ static int run_stage(const void *argument) {
 
 static sh_child start_stage(const sh_node *node, int input, int output, unsigned flags) {
     sh_child child = {0};
-    if (node->kind == SH_NODE_SIMPLE && !sh_announce(node)) return child;
+    if (flags & SH_IS_SUBSTITUTED)
+        sh.line = node->line;
+    else if (node->kind == SH_NODE_SIMPLE && !sh_announce(node))
+        return child;
     if (!(flags & SH_IN_BACKGROUND) &&
-        (rehearse_program(&child, node, input, output) || (output >= 0 && rehearse_builtin(&child, node, output))))
+        (start_directly(&child, node, input, output) || print_directly(&child, node, output)))
         return child;
     return sh_fork(run_stage, &(stage){node, flags, input >= 0}, input, output);
 }

@@ -107,6 +107,7 @@ static void remember(const char *name, const char *path) {
 }
 
 int sh_run_program(char **words, bool is_last) {
+    if (sh_gives_up()) return 1;
     const char *path = find_program(words[0]);
     sh_child child;
     if (path && path != words[0]) remember(words[0], path);

@@ -237,6 +237,6 @@ static bool apply(const sh_redirect *redirect) {
 
 bool sh_redirect_all(const sh_redirect *redirect) {
     for (; redirect; redirect = redirect->next)
-        if (!apply(redirect)) return false;
+        if (sh_gives_up() || !apply(redirect)) return false;
     return true;
 }

@@ -8,10 +8,11 @@ static int run_node(const sh_node *node, bool is_last);
 void sh_pause(void) {
     static unsigned count;
     if (++count % COMMANDS_PER_POLL == 0) sh_take_signals();
-    if (sh_pending_signals && !sh.unwind) sh_run_signal_traps();
+    if (sh_pending_signals && !sh.unwind && !sh_gives_up()) sh_run_signal_traps();
 }
 
 void sh_set_statuses(const int *statuses, size_t count) {
+    if (sh.is_rehearsing) return;
     if (count > sh.stage_capacity)
         sh.stage_statuses = sh_resize(sh.stage_statuses, (sh.stage_capacity = count) * sizeof *statuses);
     for (sh.stage_count = 0; sh.stage_count < count; sh.stage_count++)
@@ -20,7 +21,7 @@ void sh_set_statuses(const int *statuses, size_t count) {
 
 static void note_command(const sh_node *node) {
     sh.line = node->line;
-    if (sh_status_before_trap < 0) {
+    if (sh_status_before_trap < 0 && !sh.is_rehearsing) {
         sh_arena *before = sh.command ? sh.command->arena : NULL;
         sh.command = node;
         if (before != node->arena) {
@@ -85,7 +86,7 @@ static int run_case(const sh_node *node) {
 }
 
 int sh_run_arithmetic(int64_t *out, const sh_node *node, sh_word *word) {
-    if (sh_status_before_trap < 0) sh.clause = word;
+    if (sh_status_before_trap < 0 && !sh.is_rehearsing) sh.clause = word;
     if (!sh_announce(node)) return 1;
     if (sh.options[SH_XTRACE]) {
         word = sh_scratch_word(sh_expand_arithmetic(word), SH_AS_ARITHMETIC);
@@ -151,9 +152,17 @@ static bool is_leaf(const sh_node *node) {
            node->kind == SH_NODE_CONDITION;
 }
 
+static bool has_pipes(const sh_node *node) { return node->kind == SH_NODE_PIPELINE && node->body && node->body->next; }
+
+static bool has_effects(const sh_node *node) {
+    sh_node_kind kind = node->kind;
+    return has_pipes(node) || node->is_timed || kind == SH_NODE_BACKGROUND || kind == SH_NODE_SUBSHELL ||
+           kind == SH_NODE_SELECT || kind == SH_NODE_FUNCTION || kind == SH_NODE_COPROC;
+}
+
 static int run_compound(const sh_node *node, bool is_last, bool *may_fail) {
-    if (sh_is_too_deep()) return 1;
-    *may_fail |= node->kind == SH_NODE_PIPELINE && !node->is_negated && node->body && node->body->next;
+    if (sh_is_too_deep() || (sh.is_rehearsing && has_effects(node) && sh_gives_up())) return 1;
+    *may_fail |= has_pipes(node) && !node->is_negated;
     if (!node->redirects) return run_bare(node, is_last);
     sh.line = node->line;
     if (!sh_redirect_all(node->redirects)) {
@@ -169,6 +178,7 @@ static int run_compound(const sh_node *node, bool is_last, bool *may_fail) {
 }
 
 static void handle_failure(const sh_node *node, bool had_trap) {
+    if ((had_trap || sh.options[SH_ERREXIT]) && sh_gives_up()) return;
     if (node->kind != SH_NODE_PIPELINE) sh.line = node->line;
     if (had_trap) sh_run_trap(SH_TRAP_ERR);
     if (!sh.options[SH_ERREXIT] || sh.unwind) return;

@@ -100,15 +100,22 @@ typedef struct {
 } sh_pipeline;
 
 /* Starts a pipeline node or any one command, and closes `input`. With SH_IS_PREFIXED, the caller sees to ! and time. */
-enum { SH_IN_BACKGROUND = 1, SH_RUNS_LAST_STAGE = 2, SH_IS_PREFIXED = 4 };
+enum { SH_IN_BACKGROUND = 1, SH_RUNS_LAST_STAGE = 2, SH_IS_PREFIXED = 4, SH_IS_SUBSTITUTED = 8 };
 sh_pipeline sh_pipeline_start(const sh_node *node, int input, int output, unsigned flags);
 int sh_pipeline_status(sh_pipeline pipeline);
 int sh_pipeline_wait(sh_pipeline pipeline);
 int sh_run_pipeline(const sh_node *node);
-/* Gets the output of a builtin such as echo without a process, if nothing could tell the difference. */
-bool sh_capture_builtin(sh_text *out, int *status, const sh_node *node);
+
 const char *sh_substitute_command(sh_part *part);
 const char *sh_substitute_process(sh_part *part);
+
+/* Rehearsals, which return false if it takes a real subshell. `out` must be on the heap. */
+bool sh_rehearse_list(sh_text *out, int *status, const sh_node *list);
+/* For one builtin, which is sure to end. */
+bool sh_rehearse_builtin(sh_text *out, int *status, const sh_node *node);
+/* Expands a command that turns out to be a program. */
+bool sh_rehearse_program(sh_list *words, sh_list *environment, const sh_node *node);
+bool sh_names_program(const sh_node *node);
 
 /* Descriptors. The shell's own are hidden from scripts, programs and subshells. */
 bool sh_pipe(int ends[2]);

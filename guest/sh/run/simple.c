@@ -52,6 +52,7 @@ static void trace_command(const sh_command *command) {
 }
 
 static void note_last_argument(const char *text) {
+    if (sh.is_rehearsing) return;
     sh.last_argument.len = 0;
     sh_adds(&sh.last_argument, text);
 }

@@ -10,16 +10,12 @@ static bool parse(sh_part *part) {
     return false;
 }
 
+static int run_commands(const void *list) { return list ? sh_run_last_list(list) : 0; }
+
 static int run_inside(const void *list) {
     sh.subshell_depth++;
     sh.trace_depth++;
-    return list ? sh_run_last_list(list) : 0;
-}
-
-static int run_substituted(const void *list) {
-    sh.options[SH_ERREXIT] &= sh.options[SH_INHERIT_ERREXIT];
-    sh.options[SH_VERBOSE] = false;
-    return run_inside(list);
+    return run_commands(list);
 }
 
 static bool is_lone_input(const sh_node *node) {
@@ -45,40 +41,45 @@ static bool needs_no_parent(const sh_node *node) {
            (node->kind == SH_NODE_PIPELINE && node->body && !node->is_negated && !node->is_timed);
 }
 
-static sh_pipeline start_directly(const sh_node *node, int output) {
-    bool exits_on_error = sh.options[SH_ERREXIT];
-    int line = sh.line;
-    sh.options[SH_ERREXIT] &= sh.options[SH_INHERIT_ERREXIT];
-    sh.subshell_depth++;
-    sh.trace_depth++;
-    sh_pipeline pipeline = sh_pipeline_start(node, -1, output, 0);
-    sh.trace_depth--;
-    sh.subshell_depth--;
-    sh.options[SH_ERREXIT] = exits_on_error;
-    sh.line = line;
-    return pipeline;
-}
-
 static int collect(sh_text *out, const sh_node *list) {
-    int ends[2], status = 0;
-    if (!list->next && is_lone_input(list)) return read_input(out, list);
-    bool is_direct = needs_no_parent(list);
-    sh.subshell_depth++;
-    bool is_captured = is_direct && sh_capture_builtin(out, &status, list);
-    sh.subshell_depth--;
-    if (is_captured) return status;
-    out->len = 0;
+    int ends[2];
     if (!sh_pipe(ends)) return 1;
     sh_child child = {0};
     sh_pipeline pipeline = {&child, 1};
-    if (is_direct)
-        pipeline = start_directly(list, ends[1]);
+    if (needs_no_parent(list))
+        pipeline = sh_pipeline_start(list, -1, ends[1], SH_IS_SUBSTITUTED);
     else
-        child = sh_fork(run_substituted, list, -1, ends[1]);
+        child = sh_fork(run_commands, list, -1, ends[1]);
     sh_close(ends[1]);
     sh_read_all(out, ends[0]);
     sh_close(ends[0]);
     return sh_pipeline_wait(pipeline);
+}
+
+static int run_substitution(sh_text *out, sh_part *part) {
+    const sh_node *list = part->command;
+    int status;
+    if (!list->next && is_lone_input(list)) return sh_gives_up() ? 1 : read_input(out, list);
+    if (!part->has_effects && !sh_names_program(list) && sh_rehearse_list(out, &status, list)) return status;
+    part->has_effects = true;
+    return sh.unwind || sh_gives_up() ? 1 : collect(out, list);
+}
+
+/* Makes this shell look as the subshell would, for as long as it does the subshell's work. */
+static int run_as_subshell(sh_text *out, sh_part *part) {
+    bool exits_on_error = sh.options[SH_ERREXIT], is_verbose = sh.options[SH_VERBOSE];
+    int line = sh.line;
+    sh.options[SH_ERREXIT] &= sh.options[SH_INHERIT_ERREXIT];
+    sh.options[SH_VERBOSE] = false;
+    sh.subshell_depth++;
+    sh.trace_depth++;
+    int status = run_substitution(out, part);
+    sh.trace_depth--;
+    sh.subshell_depth--;
+    sh.options[SH_VERBOSE] = is_verbose;
+    sh.options[SH_ERREXIT] = exits_on_error;
+    sh.line = line;
+    return status;
 }
 
 static const char *without_ending(const sh_text *output) {
@@ -94,10 +95,9 @@ static const char *without_ending(const sh_text *output) {
 }
 
 const char *sh_substitute_command(sh_part *part) {
-    if (sh_gives_up()) return "";
     sh_text output = {.is_owned = true};
     int status = parse(part) ? 0 : SH_USAGE;
-    if (part->command) status = collect(&output, part->command);
+    if (part->command) status = run_as_subshell(&output, part);
     if (!sh.unwind && (part->command || status)) sh.status = sh.substitution_status = status;
     const char *text = without_ending(&output);
     free(output.ptr);

@@ -106,13 +106,15 @@ int sh_run_trap(int number) {
 
 void sh_take_signals(void) {
     int64_t signals = nc_sys(NC_SYS_TAKE_SIGNALS);
-    if (signals < 0) sh_unwind(SH_HALT, 1);
-    for (int signal = 1; signals > 0 && signal < NC_SIGNAL_COUNT; signal++) {
-        if (!(signals >> signal & 1)) continue;
-        if (sh_traps[signal].is_active)
-            sh_pending_signals |= 1U << signal;
-        else
-            sh_unwind(SH_EXIT, SH_SIGNALED + (fatal_signal = signal));
+    if (signals < 0)
+        sh_unwind(SH_HALT, 1);
+    else
+        sh_pending_signals |= (uint32_t)signals;
+    if (!sh_pending_signals || sh_gives_up()) return;
+    for (int signal = 1; signal < NC_SIGNAL_COUNT; signal++) {
+        if (!(sh_pending_signals >> signal & 1) || sh_traps[signal].is_active) continue;
+        sh_pending_signals &= ~(1U << signal);
+        if (DEADLY_SIGNALS >> signal & 1) sh_unwind(SH_EXIT, SH_SIGNALED + (fatal_signal = signal));
     }
 }
 

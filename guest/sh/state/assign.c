@@ -103,7 +103,8 @@ void sh_assign_temporarily(const sh_word *word) {
         return;
     }
     const char *value = sh_expand_string(assignment->value);
-    if (sh.unwind || !sh_follow(&place, assignment->symbol, NULL) || (place.variable && !sh_place_open(&place))) return;
+    if (sh.unwind || !sh_follow(&place, assignment->symbol, NULL)) return;
+    if (place.variable && (place.variable->flags & SH_READONLY) && !sh_place_open(&place)) return;
     if (sh.options[SH_XTRACE]) trace_assignment(word, value);
     const char *old = assignment->appends ? sh_value_of(place.variable) : NULL;
     sh_variable *variable = sh_bind(place.symbol, sh_current_scope);

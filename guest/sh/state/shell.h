@@ -67,12 +67,13 @@ typedef struct {
     int tested; /* above zero where a failure is being tested for, and so is no error */
     int pid, last_job_pid;
     bool is_session, is_forked;
-    bool is_interactive; /* by -i: errors do not end it, though it has no terminal to prompt on */
-    bool is_program;     /* it was started as echo, test or the like */
-    bool is_rehearsing;  /* doing the work of a subshell in this process; see pipeline.c */
-    bool has_own_input;  /* standard input is redirected, so background jobs keep it */
-    sh_text out;         /* a builtin's standard output, until it ends */
-    bool is_capturing;   /* `out` is being collected rather than written */
+    bool is_interactive;       /* by -i: errors do not end it, though it has no terminal to prompt on */
+    bool is_program;           /* it was started as echo, test or the like */
+    bool is_rehearsing;        /* doing the work of a subshell in this process; see rehearsal.c */
+    sh_scope *rehearsal_scope; /* takes what it assigns, if it may assign at all */
+    bool has_own_input;        /* standard input is redirected, so background jobs keep it */
+    sh_text out;               /* a builtin's standard output, until it ends */
+    bool is_capturing;         /* `out` is being collected rather than written */
     bool has_write_error;
     sh_text last_argument;
     int *stage_statuses;

@@ -59,8 +59,10 @@ static void refresh_subshell(sh_variable *v) { store_number(v, sh.subshell_depth
 static void refresh_seconds(sh_variable *v) { store_number(v, (now() - seconds_origin) / SECOND); }
 static void refresh_epoch(sh_variable *v) { store_number(v, sh_current_time()); }
 static void refresh_name(sh_variable *v) { sh_store(v, sh.name); }
-static void refresh_last_argument(sh_variable *v) { sh_store(v, sh_string(&sh.last_argument)); }
-static void refresh_command(sh_variable *v) { sh_store(v, sh.command ? sh_print_head(sh.command, sh.clause) : ""); }
+static void refresh_last_argument(sh_variable *v) { sh_store(v, sh_gives_up() ? "" : sh_string(&sh.last_argument)); }
+static void refresh_command(sh_variable *v) {
+    sh_store(v, sh.command && !sh_gives_up() ? sh_print_head(sh.command, sh.clause) : "");
+}
 static void refresh_set_options(sh_variable *v) { sh_store(v, sh_option_names(sh_set_options)); }
 static void refresh_shopt_options(sh_variable *v) { sh_store(v, sh_option_names(sh_shopt_options)); }
 static void refresh_folders(sh_variable *v) { store_list(v, sh_folder_stack()); }
@@ -71,6 +73,7 @@ static void refresh_real_time(sh_variable *variable) {
 }
 
 static void refresh_statuses(sh_variable *variable) {
+    sh_gives_up();
     sh_list list = {0};
     for (size_t i = 0; i < sh.stage_count; i++) sh_push(&list, sh_decimal(sh.stage_statuses[i]));
     store_list(variable, list);
@@ -182,6 +185,7 @@ void sh_prepare_variables(void) {
 }
 
 void sh_variable_changed(sh_symbol *symbol) {
+    if (sh_gives_up()) return;
     const sh_variable *variable = symbol->variable;
     const char *name = symbol->name, *value = sh_value_of(variable);
     if (sh_equal(name, "PATH")) sh_forget_commands();

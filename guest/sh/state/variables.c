@@ -154,7 +154,21 @@ const char *sh_place_get(const sh_place *place) {
     return place->key.index ? NULL : variable->value.ptr;
 }
 
+/* A rehearsal writes to a copy of any variable that is older than it. */
+static bool shield(sh_place *place) {
+    const sh_variable *outer = place->variable;
+    sh_scope *scope = sh.rehearsal_scope;
+    if (scope && outer && level_of(outer->scope) >= scope->level) return true;
+    if (!scope || (outer && (outer->array || outer->refresh || outer != place->symbol->variable)))
+        return !sh_gives_up();
+    place->variable = sh_bind(place->symbol, scope);
+    if (outer) place->variable->flags = outer->flags;
+    if (outer && outer->value.ptr) sh_store(place->variable, outer->value.ptr);
+    return true;
+}
+
 bool sh_place_open(sh_place *place) {
+    if (sh.is_rehearsing && !shield(place)) return false;
     if (!place->variable) place->variable = sh_bind(place->symbol, NULL);
     return !(place->variable->flags & SH_READONLY) || !sh_error("%s: readonly variable", place->symbol->name);
 }
@@ -199,7 +213,7 @@ static bool is_valid_target(const sh_place *place, const char *value) {
 }
 
 bool sh_place_set(sh_place *place, const char *value, bool appends) {
-    if (sh_gives_up() || !is_valid_target(place, value) || !sh_place_open(place)) return false;
+    if (!is_valid_target(place, value) || !sh_place_open(place)) return false;
     sh_variable *variable = place->variable;
     bool is_element = place->subscript || (variable->flags & SH_ARRAY),
          is_converted = variable->flags & (SH_INTEGER | SH_CASED);

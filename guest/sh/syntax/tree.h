@@ -97,6 +97,7 @@ struct sh_part {
         struct {
             sh_arena *arena;
             sh_node *command; /* parsed on first use */
+            bool has_effects; /* it is known to need a process */
         };
     };
 };
