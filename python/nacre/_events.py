@@ -21,6 +21,8 @@ POLL_SECONDS = 0.02
 # How long the end of a run, and of the process, waits for a sink that has been keeping up.
 GRACE_SECONDS = 0.05
 EXIT_SECONDS = 1.0
+# A sink that takes this long over one event is reported, once.
+SLOW_SECONDS = 1.0
 
 _log = logging.getLogger("nacre")
 _pumping: set[Events] = set()
@@ -36,7 +38,7 @@ class Events:
         self._sink = sink
         self._on_event = on_event
         self._on_error = on_error
-        self._has_reported_file = self._has_warned = False
+        self._has_reported_file = self._has_reported_delay = self._has_warned = False
         self.loop: AbstractEventLoop | None = None  # of the latest async run
         self._reset()
 
@@ -45,6 +47,7 @@ class Events:
         self._lock = threading.RLock()
         self._nudge = _workers.Signal()
         self._runs = self._unserved = 0
+        self._delivering_since: float | None = None
         self._waiters: list[Callable[[], object]] = []
 
     def begin_run(self) -> None:
@@ -59,6 +62,7 @@ class Events:
     def end_run(self, on_delivered: Callable[[], object]) -> bool:
         """Returns whether `on_delivered` is worth waiting for."""
         self._check_file()
+        self._check_delay()
         with self._lock:
             self._runs -= 1
             if self._on_event is None:
@@ -75,7 +79,19 @@ class Events:
         except Error as problem:
             if not self._has_reported_file:
                 self._has_reported_file = True
-                self._report(problem)
+                self._report_aside(problem)
+
+    def _check_delay(self) -> None:
+        since = self._delivering_since
+        if since is not None and time.monotonic() - since >= SLOW_SECONDS and not self._has_reported_delay:
+            self._has_reported_delay = True
+            self._report_aside(
+                Error(f"on_event has taken over {SLOW_SECONDS:g} s with one event; later ones are queued")
+            )
+
+    def _report_aside(self, problem: BaseException) -> None:
+        """The run's thread must not wait for on_event_error either."""
+        _workers.spawn(lambda: self._report(problem))
 
     def _pump(self) -> None:
         while True:
@@ -99,11 +115,14 @@ class Events:
 
     def _deliver(self, line: bytes) -> None:
         assert self._on_event is not None
+        self._delivering_since = time.monotonic()
         try:
             if inspect.isawaitable(outcome := self._on_event(decode(line))):
                 self._wait_for(outcome)
         except BaseException as problem:
             self._report(problem)
+        self._check_delay()
+        self._delivering_since = None
 
     def _wait_for(self, outcome: Awaitable[object]) -> None:
         import asyncio
@@ -130,7 +149,7 @@ class Events:
                 problem = another
         level = logging.DEBUG if self._has_warned and not isinstance(problem, Error) else logging.WARNING
         self._has_warned = True
-        _log.log(level, "an audit event was not recorded", exc_info=problem)
+        _log.log(level, "audit events are not being recorded as they come", exc_info=problem)
 
 
 @atexit.register

@@ -29,7 +29,8 @@ static int open_terminal(void) {
     return isatty(STDIN_FILENO) ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open("/dev/tty", O_RDONLY | O_CLOEXEC);
 }
 
-static void show(const nacre_approval *approval) {
+/* Returns false unless all of the call was shown. */
+static bool show(const nacre_approval *approval) {
     const char *kind = getenv("TERM");
     nc_buf text = nc_buf_make(NULL, SIZE_MAX);
     nc_output_end_line();
@@ -44,9 +45,9 @@ static void show(const nacre_approval *approval) {
         nc_add_escaped(&text, nacre_approval_tool(approval), false);
         nc_buf_addc(&text, ')');
     }
-    nc_output_line(NACRE_STDERR,
-                   text.status == NACRE_OK ? nc_buf_str(&text) : NC_LIT("nacre: a call is too large to show"));
+    bool is_shown = text.status == NACRE_OK && nc_output_line(NACRE_STDERR, nc_buf_str(&text));
     nc_buf_dispose(&text);
+    return is_shown;
 }
 
 /* Returns false at the end of input or after a signal, whose ticks interrupt the wait. */
@@ -110,7 +111,7 @@ static bool is_usable(const nacre_approval *approval, const nacre_decision *deci
 
 /* The decision points into `line`. */
 static nacre_decision ask(nc_buf *line, int terminal, const nacre_approval *approval) {
-    show(approval);
+    if (!show(approval)) return (nacre_decision){sizeof(nacre_decision)};
     /* What was typed ahead, or what the script made the terminal send, is not an answer. */
     tcdrain(STDERR_FILENO);
     tcflush(terminal, TCIFLUSH);

@@ -258,6 +258,28 @@ def test_a_script_that_computes_while_it_waits_still_meets_its_limit():
     assert result.error.kind == "wall_ms"
 
 
+def test_the_shell_meets_the_same_guards():
+    box = nacre.Sandbox([pay], guards=ASK, approve=Approver(True))
+    result = box.sh("tool pay --amount 1 && tool pay --amount 2")
+    assert [call.outcome for call in result.calls] == ["ok", "denied"]
+    assert "rejected" in result.stderr
+
+
+def test_a_command_that_was_killed_while_it_waited_has_no_effect():
+    was_killed = threading.Event()
+
+    def approve(_):
+        box.files["asked"] = ""
+        return was_killed.wait(30)
+
+    tools = {"pay": pay, "killed": was_killed.set}
+    box = nacre.Sandbox(tools, guards=[{"tool": "pay", "then": "ask"}], approve=approve)
+    result = box.sh(
+        "tool pay --amount 1 & until [ -e asked ]; do sleep 0.01; done; kill -9 $!; wait; tool killed; tool pay --amount 2"
+    )
+    assert [(call.tool, call.outcome) for call in result.calls] == [("pay", "denied"), ("killed", "ok"), ("pay", "ok")]
+
+
 def test_cancelling_does_not_wait_for_the_approver():
     release = threading.Event()
     box = nacre.Sandbox([pay], guards=ASK, approve=lambda _: box.cancel() or release.wait())

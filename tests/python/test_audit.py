@@ -4,6 +4,7 @@ import asyncio
 import json
 import queue
 import threading
+import time
 
 import nacre
 import pytest
@@ -74,6 +75,13 @@ def test_a_stuck_sink_stalls_no_run_and_loses_nothing():
     assert [take_run(events)[0]["trace"] for _ in range(3)] == ["0", "1", "2"]
 
 
+def test_a_slow_sink_is_reported(monkeypatch):
+    monkeypatch.setattr("nacre._events.SLOW_SECONDS", 0.01)
+    problems = queue.Queue()
+    assert nacre.Sandbox(on_event=lambda _: time.sleep(0.02), on_event_error=problems.put).js("1").ok
+    assert "with one event" in str(problems.get(timeout=30))
+
+
 def test_a_broken_sink_fails_no_run():
     def broken(_):
         raise SystemExit
@@ -93,13 +101,13 @@ def test_an_async_sink():
 
 
 def test_an_audit_file_that_fails_stops_calls(tmp_path):
-    log, problems = tmp_path / "log", []
-    box = nacre.Sandbox([echo], audit=log, on_event_error=problems.append)
+    log, problems = tmp_path / "log", queue.Queue()
+    box = nacre.Sandbox([echo], audit=log, on_event_error=problems.put)
     assert box.js("await echo({text: 'a'})").ok
     assert len(log.read_text().splitlines()) == 4
     log.unlink()
     assert "audit log cannot be written" in box.js("await echo({text: 'a'})").error.message
-    assert "has been removed" in str(*problems)
+    assert "has been removed" in str(problems.get(timeout=30))
     with pytest.raises(nacre.ConfigError, match="cannot write the audit file"):
         nacre.Sandbox(audit=tmp_path)
 
