@@ -14,7 +14,7 @@ FILE looks like this. Files before the first case are given to each case whose s
     --- script
     wc data/a.txt nothing
 
-RECORD_PATH names a folder of tools to prefer to the machine's. The cases of jq and sqlite3 need the pinned releases.
+RECORD_PATH names a folder of tools to prefer to the machine's. The cases of jq need version 1.8.
 
 The scripts really run, in a scratch folder: give this only scripts that you know to be harmless.
 """

@@ -19,12 +19,15 @@
 #define HAVE_MEMMEM 1
 #define HAVE_SETENV 1
 #define HAVE_STRFTIME 1
-#define HAVE_STRPTIME 1
 #define HAVE_TIMEGM 1
 #define HAVE_TM_TM_GMT_OFF 1
 #define HAVE___THREAD 1
 #define IEEE_8087 1
 #define USE_DECNUM 1
+
+/* The C library's strptime() lacks %F, %s and %z, so jq uses its own, which needs these from guest/time. */
+void tzset(void);
+extern char *tzname[2];
 
 /* The start image holds hashed strings, so every process has to hash with the same seed. The seed does not show in
  * the output, and keys that are made to collide only use up the run's own time. */

@@ -24,7 +24,7 @@ $(call wasm_objects,$(JQ_HOT)): WASM_CFLAGS += -flto
 $(call wasm_objects,$(JQ_COLD)): WASM_CFLAGS += -Oz
 $(WASM_OBJ)/guest/jq/entry.o $(BUILD)/tidy/guest/jq/entry.ok: WASM_CPPFLAGS += -isystem $(JQ)/src
 
-jq_SOURCES := guest/jq/entry.c $(JQ_UPSTREAM)
+jq_SOURCES := guest/jq/entry.c $(JQ_UPSTREAM) $(TIME_SOURCES)
 jq_STACK := 2097152
 jq_COMMANDS := jq
 $(eval $(call library_guest,jq))
