@@ -1,0 +1,2 @@
+bytes_SOURCES := $(DIGEST_SOURCES)
+$(eval $(call command_guest,bytes))
