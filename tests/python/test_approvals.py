@@ -275,7 +275,8 @@ def test_a_command_that_was_killed_while_it_waited_has_no_effect():
     tools = {"pay": pay, "killed": was_killed.set}
     box = nacre.Sandbox(tools, guards=[{"tool": "pay", "then": "ask"}], approve=approve)
     result = box.sh(
-        "tool pay --amount 1 & until [ -e asked ]; do sleep 0.01; done; kill -9 $!; wait; tool killed; tool pay --amount 2"
+        "tool pay --amount 1 & until [ -e asked ]; do sleep 0.01; done; kill -9 $!; wait\n"
+        "tool killed; tool pay --amount 2"
     )
     assert [(call.tool, call.outcome) for call in result.calls] == [("pay", "denied"), ("killed", "ok"), ("pay", "ok")]
 
