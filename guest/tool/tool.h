@@ -1,11 +1,7 @@
 #ifndef NC_TOOL_TOOL_H
 #define NC_TOOL_TOOL_H
 
-#include "base/json.h"
-#include "common/command.h"
-
-/* Returns NULL if the text is not JSON. `problem` may be NULL. */
-const nc_json *nc_tool_parse(nacre_str text, const char **problem);
+#include "tool/call.h"
 
 /* A place in a tool's schema. `at` is NULL where the schema says nothing. */
 typedef struct {

@@ -96,7 +96,7 @@ static nacre_status check_configuration(check *self) {
     nacre_status status = nacre_host_check(options->host, &self->err);
     if (status == NACRE_OK) status = nc_granted_tools(&granted, &self->arena, options->sandbox, &self->err);
     if (status != NACRE_OK) return status;
-    size_t defined = options->host->tool_count;
+    size_t defined = options->host->tool_count - options->host->builtin_count;
     if (options->json) {
         nc_buf_addf(&self->out, "{\"tools\":%zu,\"granted\":%u,\"warnings\":[", defined, granted.root.array.count);
     } else {

@@ -10,5 +10,6 @@ int nc_script_command(const nc_language *language, char **words);
 int nc_tools_command(char **words);
 int nc_check_command(char **words);
 int nc_approvals_command(char **words);
+int nc_secret_command(char **words);
 
 #endif

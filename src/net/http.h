@@ -5,6 +5,7 @@
 
 #include <stdatomic.h>
 
+#include "base/error.h"
 #include "net/url.h"
 
 enum { NC_HTTP_IDLE_SESSIONS = 8 };

@@ -3,7 +3,6 @@
 #define NC_NET_URL_H
 
 #include "base/buf.h"
-#include "base/error.h"
 
 enum { NC_URL_MAX = 1 << 16, NC_HOST_MAX = 256 };
 

@@ -11,7 +11,7 @@ enum { LARGEST_CONFIG = 64 << 20 };
 static const struct {
     const char *key;
     nacre_status (*load)(nacre_host *host, const nc_json *section, nacre_error *err);
-} sections[] = {{"tools", nc_config_load_tools}};
+} sections[] = {{"tools", nc_config_load_tools}, {"secrets", nc_config_load_secrets}, {"http", nc_config_load_http}};
 
 /* Returns the length of the string, comment or single byte that `text`, which has been parsed, begins with. */
 static size_t token_length(const char *text) {

@@ -1,17 +1,16 @@
 /* The "tools" section of a configuration. The core judges names and schemas, when a sandbox is given them. */
 #include <stdlib.h>
 
+#include "tools/command.h"
 #include "tools/host.h"
 
 /* All that a program inherits. Whatever else this process has may be a credential. */
 static const char *const inherited[] = {"PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR"};
 static const char default_path[] = "/usr/local/bin:/usr/bin:/bin";
 
-/* Moves the text into the host. The pointer is NULL on failure. */
-static nacre_str keep(nacre_host *host, nc_buf *text) {
-    nacre_str kept = text->status == NACRE_OK ? nc_arena_copy(&host->arena, nc_buf_str(text)) : (nacre_str){0};
-    nc_buf_dispose(text);
-    return kept;
+static void call_command(nc_worker *worker, nacre_call *call) {
+    const nc_host_tool *tool = nacre_call_user(call);
+    nc_command_call(worker, &tool->program, call);
 }
 
 static nacre_status expect_c_string(const nacre_host *host, const nc_json *value, nacre_error *err) {
@@ -44,7 +43,7 @@ static const char *make_variable(nacre_host *host, nacre_str name, nacre_str val
     nc_buf_add(&text, name);
     nc_buf_addc(&text, '=');
     nc_buf_add(&text, value);
-    return keep(host, &text).ptr;
+    return nc_config_keep(host, &text).ptr;
 }
 
 static nacre_status load_variable(const char **out, nacre_host *host, const nc_json_member *variable,
@@ -86,13 +85,14 @@ static nacre_status load_schema(nacre_str *out, const nc_host_tool *tool, const 
     if (status != NACRE_OK) return status;
     nc_buf text = nc_buf_make(NULL, SIZE_MAX);
     nc_json_write(&text, schema, NULL);
-    *out = keep(tool->host, &text);
+    *out = nc_config_keep(tool->host, &text);
     return out->ptr ? NACRE_OK : nc_out_of_memory(err);
 }
 
 static nacre_status load_tool(nc_host_tool *tool, nacre_host *host, const nc_json_member *member, nacre_error *err) {
     static const char *const keys[] = {"command", "description", "input_schema", "output_schema", "env"};
-    *tool = (nc_host_tool){host, &member->value, {sizeof(nacre_tool), member->key}, {.folder = host->folder}};
+    *tool =
+        (nc_host_tool){host, &member->value, {sizeof(nacre_tool), member->key}, call_command, {.folder = host->folder}};
     const nc_json *description = nc_json_get(tool->source, "description");
     nacre_status status = nc_document_keys(&host->config, tool->source, keys, NC_COUNT(keys), err);
     if (status == NACRE_OK && description) status = nc_document_expect(&host->config, description, NC_JSON_STRING, err);

@@ -1,6 +1,28 @@
 #include "tools/host.h"
 
-#include "tools/command.h"
+#include "tools/builtin.h"
+
+enum { DEFAULT_HTTP_TIMEOUT_MS = 30000 };
+
+/* A tool of the configuration's takes the place of a built-in one with its name. */
+static nacre_status add_builtins(nacre_host *host, nacre_error *err) {
+    static nacre_status (*const definers[])(nc_host_tool *, nacre_error *) = {nc_define_http_request,
+                                                                              nc_define_web_fetch};
+    nc_host_tool *tools = nc_arena_alloc(&host->arena, host->tool_count + NC_COUNT(definers), sizeof *tools);
+    if (!tools) return nc_out_of_memory(err);
+    if (host->tool_count) memcpy(tools, host->tools, host->tool_count * sizeof *tools);
+    host->tools = tools;
+    for (size_t i = 0; i < NC_COUNT(definers); i++) {
+        nc_host_tool *tool = &tools[host->tool_count];
+        *tool = (nc_host_tool){host};
+        nacre_status status = definers[i](tool, err);
+        if (status != NACRE_OK) return status;
+        if (nc_json_find(nc_json_get(&host->config.root, "tools"), tool->definition.name)) continue;
+        host->tool_count++;
+        host->builtin_count++;
+    }
+    return NACRE_OK;
+}
 
 nacre_status nacre_host_new(nacre_host **out, const nacre_host_options *options, nacre_error *err) {
     *out = NULL;
@@ -9,7 +31,9 @@ nacre_status nacre_host_new(nacre_host **out, const nacre_host_options *options,
     if (status != NACRE_OK) return status;
     nacre_host *host = nc_alloc(NULL, sizeof *host);
     if (!host) return nc_out_of_memory(err);
+    host->http_timeout_ms = DEFAULT_HTTP_TIMEOUT_MS;
     status = nc_config_load(host, &settings, err);
+    if (status == NACRE_OK && !host->has_no_builtins) status = add_builtins(host, err);
     if (status == NACRE_OK)
         *out = host;
     else
@@ -20,18 +44,14 @@ nacre_status nacre_host_new(nacre_host **out, const nacre_host_options *options,
 void nacre_host_free(nacre_host *host) {
     if (!host) return;
     nc_workers_dispose(&host->workers);
+    nc_http_client_dispose(&host->http);
     nc_arena_dispose(&host->arena);
     nc_free(NULL, host);
 }
 
-static void call_command(nc_worker *worker, nacre_call *call) {
-    const nc_host_tool *tool = nacre_call_user(call);
-    nc_command_call(worker, &tool->program, call);
-}
-
 static void handle_call(nacre_call *call, void *user) {
     const nc_host_tool *tool = user;
-    nc_workers_submit(&tool->host->workers, call_command, call);
+    nc_workers_submit(&tool->host->workers, tool->serve, call);
 }
 
 bool nacre_host_dispatch(nacre_host *host, nacre_call *call) {
@@ -48,13 +68,14 @@ static nacre_status add_tool(nacre_sandbox *sandbox, nc_host_tool *tool, nacre_e
     nacre_error problem;
     nacre_status status = nacre_sandbox_add_tool(sandbox, &definition, &problem);
     if (status == NACRE_OK) return status;
-    if (status == NACRE_ENOMEM) return nc_out_of_memory(err);
+    if (status == NACRE_ENOMEM || !tool->source) return nc_fail(err, status, "%s", problem.message);
     return nc_document_fail(&tool->host->config, tool->source, err, "%s", problem.message);
 }
 
 nacre_status nacre_host_sandbox_new(nacre_sandbox **out, nacre_host *host, nacre_error *err) {
     nacre_options options = {.size = sizeof options, .policy = host->policy, .policy_file = host->config.name};
     nacre_status status = nacre_sandbox_new(out, &options, err);
+    if (status == NACRE_OK) status = nc_secrets_protect(*out, host, err);
     for (size_t i = 0; status == NACRE_OK && i < host->tool_count; i++) status = add_tool(*out, &host->tools[i], err);
     if (status == NACRE_OK) return status;
     nacre_sandbox_free(*out);
@@ -66,7 +87,7 @@ nacre_status nacre_host_check(const nacre_host *host, nacre_error *err) {
     for (size_t i = 0; i < host->tool_count; i++) {
         char path[PATH_MAX];
         nacre_error problem;
-        if (nc_program_find(path, &host->tools[i].program, &problem) != NACRE_OK)
+        if (host->tools[i].program.argv && nc_program_find(path, &host->tools[i].program, &problem) != NACRE_OK)
             return nc_document_fail(&host->config, nc_json_get(host->tools[i].source, "command"), err, "%s",
                                     problem.message);
     }
