@@ -1,0 +1,227 @@
+#include "mcp/tenant.h"
+
+nc_mcp_tenant *nc_mcp_tenant_new(const nc_mcp_tenant_options *options) {
+    nc_mcp_tenant *tenant = nc_alloc(NULL, sizeof *tenant);
+    if (!tenant) return NULL;
+    tenant->options = *options;
+    pthread_mutex_init(&tenant->lock, NULL);
+    return tenant;
+}
+
+static void free_sessions(nc_mcp_session *session) {
+    for (nc_mcp_session *next; session; session = next) {
+        next = session->next;
+        nacre_sandbox_free(session->sandbox);
+        nc_free(NULL, session);
+    }
+}
+
+static uint64_t hash_name(const char *name) {
+    uint64_t hash = UINT64_C(0xCBF29CE484222325);
+    while (*name) hash = (hash ^ (unsigned char)*name++) * UINT64_C(0x100000001B3);
+    return hash;
+}
+
+static bool is_idle(const nc_mcp_session *session) { return !session->queue && !session->suspended; }
+
+/* Moves it to a list of those to free once the lock is let go. */
+static void retire(nc_mcp_tenant *tenant, nc_mcp_session **link, nc_mcp_session **retired) {
+    nc_mcp_session *session = *link;
+    *link = session->next;
+    session->next = *retired;
+    *retired = session;
+    tenant->session_count--;
+    tenant->ended_names[tenant->ended_count++ % NC_MCP_ENDED_NAMES] = hash_name(session->name);
+}
+
+static bool make_room(nc_mcp_tenant *tenant, nc_mcp_session **retired) {
+    if (tenant->session_count < tenant->options.max_sessions) return true;
+    nc_mcp_session **oldest = NULL;
+    for (nc_mcp_session **link = &tenant->sessions; *link; link = &(*link)->next)
+        if (is_idle(*link) && (!oldest || (*link)->idle_since < (*oldest)->idle_since)) oldest = link;
+    if (oldest) retire(tenant, oldest, retired);
+    return oldest != NULL;
+}
+
+static nacre_status open_session(nc_mcp_session **out, nc_mcp_tenant *tenant, nacre_str name, nc_mcp_session **retired,
+                                 nacre_error *err) {
+    for (*out = name.len ? tenant->sessions : NULL; *out; *out = (*out)->next)
+        if (nc_str_is(name, (*out)->name)) return NACRE_OK;
+    if (name.len && !make_room(tenant, retired))
+        return nc_fail(err, NACRE_ELIMIT, "all %zu sessions are busy; try again soon", tenant->session_count);
+    nc_mcp_session *session = *out = nc_alloc(NULL, sizeof *session);
+    if (!session) return nc_out_of_memory(err);
+    if (!name.len) return NACRE_OK;
+    memcpy(session->name, name.ptr, name.len);
+    uint64_t hash = hash_name(session->name);
+    for (size_t i = 0; i < NC_MCP_ENDED_NAMES; i++)
+        if (tenant->ended_names[i] == hash) session->notice = "this session had expired, so it began again, empty";
+    session->next = tenant->sessions;
+    tenant->sessions = session;
+    tenant->session_count++;
+    return NACRE_OK;
+}
+
+/* The run still holds its session, but no token finds it. */
+static nc_mcp_run *unlist(nc_mcp_tenant *tenant, const nc_mcp_run *run) {
+    nc_mcp_run **link = &tenant->suspended;
+    while (*link && *link != run) link = &(*link)->next;
+    nc_mcp_run *found = *link;
+    if (!found) return NULL;
+    *link = found->next;
+    found->next = NULL;
+    tenant->suspended_count--;
+    return found;
+}
+
+static void pass_on(nc_mcp_session *session) {
+    session->idle_since = nc_now();
+    if (session->queue && !session->suspended) nc_mcp_wake(session->queue);
+}
+
+static void drop_unlisted(nc_mcp_run *run) {
+    for (nc_mcp_run *next; run; run = next) {
+        nc_mcp_tenant *tenant = run->tenant;
+        nc_mcp_session *session = run->session;
+        bool is_named = *session->name;
+        next = run->next;
+        nc_mcp_run_free(run);
+        session->notice = "an earlier run in this session was cancelled, because its approval never came";
+        pthread_mutex_lock(&tenant->lock);
+        session->suspended = NULL;
+        pass_on(session);
+        pthread_mutex_unlock(&tenant->lock);
+        if (!is_named) free_sessions(session);
+    }
+}
+
+/* A client need never come back with an answer. One that sends the session new code has moved on. */
+nacre_status nc_mcp_session_join(nc_mcp_request *request, nacre_str name, nacre_error *err) {
+    nc_mcp_tenant *tenant = request->channel.tenant;
+    nc_mcp_session *retired = NULL;
+    nc_mcp_run *forsaken = NULL;
+    pthread_mutex_lock(&tenant->lock);
+    nacre_status status = open_session(&request->session, tenant, name, &retired, err);
+    if (status == NACRE_OK) {
+        nc_mcp_request **link = &request->session->queue;
+        while (*link) link = &(*link)->next_in_session;
+        *link = request;
+        if (request->session->suspended) forsaken = unlist(tenant, request->session->suspended);
+    }
+    pthread_mutex_unlock(&tenant->lock);
+    free_sessions(retired);
+    drop_unlisted(forsaken);
+    return status;
+}
+
+bool nc_mcp_session_is_held_by(const nc_mcp_request *request) {
+    nc_mcp_tenant *tenant = request->channel.tenant;
+    pthread_mutex_lock(&tenant->lock);
+    bool is_held = request->session->queue == request && !request->session->suspended;
+    pthread_mutex_unlock(&tenant->lock);
+    return is_held;
+}
+
+static void leave_queue(nc_mcp_request *request) {
+    nc_mcp_request **link = &request->session->queue;
+    while (*link != request) link = &(*link)->next_in_session;
+    *link = request->next_in_session;
+    pass_on(request->session);
+    request->session = NULL;
+}
+
+void nc_mcp_session_leave(nc_mcp_request *request) {
+    nc_mcp_session *session = request->session;
+    if (!session) return;
+    bool is_named = *session->name;
+    pthread_mutex_lock(&request->channel.tenant->lock);
+    leave_queue(request);
+    pthread_mutex_unlock(&request->channel.tenant->lock);
+    if (!is_named) free_sessions(session);
+}
+
+bool nc_mcp_run_suspend(nc_mcp_request *request) {
+    nc_mcp_tenant *tenant = request->channel.tenant;
+    nc_mcp_run *run = request->run;
+    pthread_mutex_lock(&tenant->lock);
+    bool has_room = tenant->suspended_count < tenant->options.max_sessions;
+    if (has_room) {
+        run->request = NULL;
+        run->next = tenant->suspended;
+        tenant->suspended = run->session->suspended = run;
+        tenant->suspended_count++;
+        request->run = NULL;
+        leave_queue(request);
+    }
+    pthread_mutex_unlock(&tenant->lock);
+    return has_room;
+}
+
+static bool is_token(const nc_mcp_run *run, nacre_str token) {
+    if (token.len != NC_MCP_TOKEN_SIZE - 1) return false;
+    unsigned difference = 0;
+    for (size_t i = 0; i < token.len; i++) difference |= (unsigned char)(run->token[i] ^ token.ptr[i]);
+    return difference == 0;
+}
+
+bool nc_mcp_run_resume(nc_mcp_request *request, nacre_str token, nacre_str arguments) {
+    nc_mcp_tenant *tenant = request->channel.tenant;
+    pthread_mutex_lock(&tenant->lock);
+    nc_mcp_run *run = tenant->suspended;
+    while (run && !is_token(run, token)) run = run->next;
+    if (run && nc_now() < run->answer_by && nc_str_eq(nc_buf_str(&run->arguments), arguments)) {
+        request->run = unlist(tenant, run);
+        request->session = run->session;
+        request->next_in_session = run->session->queue;
+        run->session->queue = run->request = request;
+        run->session->suspended = NULL;
+    }
+    pthread_mutex_unlock(&tenant->lock);
+    return request->run != NULL;
+}
+
+static void sweep_runs(nc_mcp_tenant *tenant, int64_t now) {
+    nc_mcp_run *expired = NULL;
+    pthread_mutex_lock(&tenant->lock);
+    for (nc_mcp_run *run = tenant->suspended, *next; run; run = next) {
+        next = run->next;
+        if (run->answer_by > now) continue;
+        unlist(tenant, run);
+        run->next = expired;
+        expired = run;
+    }
+    pthread_mutex_unlock(&tenant->lock);
+    drop_unlisted(expired);
+}
+
+static size_t sweep(nc_mcp_tenant *tenant, int64_t now) {
+    sweep_runs(tenant, now);
+    nc_mcp_session *retired = NULL;
+    pthread_mutex_lock(&tenant->lock);
+    for (nc_mcp_session **link = &tenant->sessions; *link;) {
+        if (is_idle(*link) && nc_add_capped((*link)->idle_since, tenant->options.session_idle_ns) <= now)
+            retire(tenant, link, &retired);
+        else
+            link = &(*link)->next;
+    }
+    size_t left = tenant->session_count + tenant->suspended_count;
+    for (nc_mcp_output **output = tenant->outputs; output < tenant->outputs + NC_MCP_KEPT_OUTPUTS; output++) {
+        if (*output && (*output)->expiry <= now) {
+            nc_mcp_output_release(*output);
+            *output = NULL;
+        }
+        left += *output != NULL;
+    }
+    pthread_mutex_unlock(&tenant->lock);
+    free_sessions(retired);
+    return left;
+}
+
+size_t nc_mcp_tenant_sweep(nc_mcp_tenant *tenant) { return sweep(tenant, nc_now()); }
+
+void nc_mcp_tenant_free(nc_mcp_tenant *tenant) {
+    if (!tenant) return;
+    sweep(tenant, NC_NEVER);
+    pthread_mutex_destroy(&tenant->lock);
+    nc_free(NULL, tenant);
+}

@@ -1,0 +1,74 @@
+/* A tenant's sessions, suspended runs and kept outputs. */
+#ifndef NC_MCP_TENANT_H
+#define NC_MCP_TENANT_H
+
+#include "mcp/request.h"
+
+enum { NC_MCP_NAME_MAX = 128, NC_MCP_TOKEN_SIZE = 33, NC_MCP_KEPT_OUTPUTS = 4, NC_MCP_ENDED_NAMES = 64 };
+
+/* A sandbox that runs take turns in. One without a name lasts for one run. */
+typedef struct nc_mcp_session {
+    struct nc_mcp_session *next;
+    char name[NC_MCP_NAME_MAX + 1];
+    nc_mcp_request *queue;        /* the first holds it, unless a run is suspended in it */
+    struct nc_mcp_run *suspended; /* which holds it */
+    int64_t idle_since;
+    /* The rest is its holder's. */
+    nacre_sandbox *sandbox;
+    const char *notice; /* for the next run's output */
+    uint64_t outputs[NC_MCP_KEPT_OUTPUTS];
+} nc_mcp_session;
+
+typedef struct nc_mcp_run {
+    nc_mcp_tenant *tenant;
+    nc_mcp_session *session;
+    nc_mcp_request *request; /* under the tenant's lock; NULL while it is suspended */
+    nc_buf out, err;         /* uncut */
+    bool is_over;
+    nacre_approval *approval;
+    uint64_t question; /* its id, for an older client */
+    int64_t answer_by;
+    /* While it is suspended: */
+    struct nc_mcp_run *next;
+    char token[NC_MCP_TOKEN_SIZE];
+    nc_buf arguments; /* which the retry must repeat */
+} nc_mcp_run;
+
+/* The long output of a run that had no session. */
+typedef struct {
+    atomic_size_t references;
+    uint64_t number;
+    int64_t expiry;
+    nc_buf text;
+} nc_mcp_output;
+
+struct nc_mcp_tenant {
+    nc_mcp_tenant_options options;
+    pthread_mutex_t lock;
+    nc_mcp_session *sessions;
+    nc_mcp_run *suspended;
+    size_t session_count, suspended_count, ended_count;
+    uint64_t ended_names[NC_MCP_ENDED_NAMES]; /* hashes, so that a model can be told where its variables went */
+    nc_mcp_output *outputs[NC_MCP_KEPT_OUTPUTS];
+    _Atomic uint64_t output_count;
+};
+
+/* Joins the session's queue, and sets the request's `session`. An empty name makes one that nobody else can join. */
+nacre_status nc_mcp_session_join(nc_mcp_request *request, nacre_str name, nacre_error *err);
+bool nc_mcp_session_is_held_by(const nc_mcp_request *request);
+void nc_mcp_session_leave(nc_mcp_request *request);
+
+/* Takes the request's run and session from it, to wait under the run's token. False if too many already do. */
+bool nc_mcp_run_suspend(nc_mcp_request *request);
+/* Gives them to another request, once only, if the token and the arguments match. */
+bool nc_mcp_run_resume(nc_mcp_request *request, nacre_str token, nacre_str arguments);
+/* Ends the run, if need be, so that its sandbox can be used again. */
+void nc_mcp_run_free(nc_mcp_run *run);
+
+/* output.c. Appends what the model is to see. If that must be cut, the whole is left in a file. */
+void nc_mcp_output_write(nc_buf *out, nc_mcp_run *run, const nacre_result *result);
+/* Puts the tenant's kept outputs in the sandbox, if the code may be about to read them. */
+void nc_mcp_output_restore(nc_mcp_tenant *tenant, nacre_sandbox *sandbox, nacre_str code);
+void nc_mcp_output_release(nc_mcp_output *output); /* Accepts NULL. */
+
+#endif
