@@ -306,17 +306,16 @@ value *element(array *a, value key) {
 void delete_element(array *a, value key) {
     lookup l;
     begin_lookup(&l, a, key);
-    value *place = look_up(a, &l), old = place ? *place : ABSENT;
+    value *place, old = ABSENT;
     pair *holder;
-    if (place && l.is_integer && look_in_leaves(a, l.integer)) {
-        delete_from_leaf(a, a->last_leaf, place);
-    } else if (place && l.is_integer && find_integer(&a->integers, l.integer, &holder)) {
-        delete_integer(&a->integers, l.integer, holder);
-    } else if (place) {
-        entry *item = (entry *)((char *)place - offsetof(entry, value));
-        release(item->key);
-        unlink_from(&a->strings, l.hash, &item->link);
-        count_one_less(&a->strings);
+    entry *item;
+    if (l.is_integer && (place = look_in_leaves(a, l.integer))) {
+        old = *place, delete_from_leaf(a, a->last_leaf, place);
+    } else if (l.is_integer && (place = find_integer(&a->integers, l.integer, &holder))) {
+        old = *place, delete_integer(&a->integers, l.integer, holder);
+    } else if ((item = look_in_strings(a, &l))) {
+        old = item->value, release(item->key);
+        unlink_from(&a->strings, l.hash, &item->link), count_one_less(&a->strings);
     }
     end_lookup(&l);
     release(old);

@@ -141,6 +141,7 @@ static void set_arguments(char **operands) {
 }
 
 static int awk_main(nc_args *args) {
+    options.words = args->argv;
     text_is_bytes = is_c_locale();
     output_is_terminal = isatty(1);
     char **operands = take_options(args);

@@ -225,7 +225,7 @@ value call_builtin_named(const char *name, value *args, size_t count) {
     const char *kind = callee->run ? callee->arguments : "rs";
     if (count < callee->least || (count > strlen(kind) && !strchr(kind, '*')))
         fatal("%s: called with %zu arguments", name, count);
-    for (size_t i = 0; i < count; i++, kind += kind[1] != '*') {
+    for (size_t i = 0; i < count; i++, kind += *kind && kind[1] != '*') {
         if (*kind == 'a' || tag_of(args[i]) < TAG_ARRAY) continue;
         if (!((array *)pointer_of(args[i]))->is_decided) assign(&args[i], UNTYPED);
         if (args[i] != UNTYPED && (as_array(&args[i]), *kind != '?'))

@@ -56,7 +56,7 @@ int32_t compile_subscripts(const node *n) {
         compile_value(part);
         if (part->next) EMIT(OP_LOAD, VAR_SUBSEP);
     }
-    if (n->b->next) EMIT(OP_CONCATENATE, 2 * list_length(n->b) - 1);
+    if (list_length(n->b) > 1) EMIT(OP_CONCATENATE, 2 * list_length(n->b) - 1);
     if (n->a->kind == N_ELEMENT) compile_as(n->a, USE_ARRAY);
     if (n->kind == N_IN && is_variable(n->a, VAR_SYMTAB)) EMIT(OP_LIST_SYMBOLS);
     mark(n->a);

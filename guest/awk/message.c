@@ -38,7 +38,7 @@ void fatal(const char *format, ...) {
     report(here(), "fatal", format, args);
     va_end(args);
     end_inplace(false);
-    save_files();
+    close_all_streams();
     nc_exit(2);
 }
 

@@ -145,11 +145,18 @@ static node *new_unary(int token, node *operand) {
 
 static bool at_unary(void) { return lex.token == '-' || lex.token == '+' || lex.token == '!'; }
 
-/* $ binds tighter than anything after its operand: $i++ is ($i)++. */
+static node *finish_increment(node *target) {
+    if (accept(T_INCREMENT)) return new_operation(N_INCREMENT, '+', target, NULL);
+    return accept(T_DECREMENT) ? new_operation(N_INCREMENT, '-', target, NULL) : target;
+}
+
+/* $i++ is ($i)++, but $$i++ is $($i++). */
 static node *parse_field_index(void) {
     int token = lex.token;
     check_depth(lex.where);
-    return at_unary() ? (advance(), new_unary(token, parse_field_index())) : parse_primary();
+    if (at_unary()) return advance(), new_unary(token, parse_field_index());
+    node *n = parse_primary();
+    return token == '$' ? finish_increment(n) : n;
 }
 
 static node *parse_primary(void) {
@@ -190,11 +197,9 @@ static node *parse_assignment(node *target) {
 /* An assignment is taken as soon as its target is, so that it may follow any operator: a && b = 1. */
 static node *parse_postfix(void) {
     node *n = parse_primary();
-    if (n->kind == N_GROUP && n->a->next) return expect(T_IN), new_node(N_IN, parse_variable(), n->a);
+    if (n->kind == N_GROUP && n->a->next) expect(T_IN), n->kind = N_IN, n->b = n->a, n->a = parse_variable();
     if (!is_assignable(n)) return n;
-    if (lex.token == '=' || lex.token == T_MODIFY) return parse_assignment(n);
-    if (accept(T_INCREMENT)) return new_operation(N_INCREMENT, '+', n, NULL);
-    return accept(T_DECREMENT) ? new_operation(N_INCREMENT, '-', n, NULL) : n;
+    return lex.token == '=' || lex.token == T_MODIFY ? parse_assignment(n) : finish_increment(n);
 }
 
 static node *parse_unary(void) {

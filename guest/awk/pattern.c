@@ -53,11 +53,11 @@ nc_regex *compile_pattern(pattern *p) {
 
 pattern *try_new_pattern(string *source, const char **error) {
     pattern *p = nc_allocate(1, sizeof *p);
-    p->source = share_string(source);
+    p->source = source;
     warn_of_escapes(source);
-    if (try_to_compile(p, error)) return p;
-    free_pattern(p);
-    return NULL;
+    if (!try_to_compile(p, error)) return free(p), NULL;
+    share_string(source);
+    return p;
 }
 
 pattern *new_pattern(string *source) {

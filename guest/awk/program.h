@@ -9,6 +9,7 @@
 
 typedef struct {
     bool is_csv, is_traditional, is_sandboxed, takes_assignments;
+    char **words; /* the whole command line */
 } awk_options;
 extern awk_options options;
 

@@ -342,6 +342,7 @@ static value execute(machine *m, const int32_t *pc, value *top) {
             break;
         case OP_UNDEFINED: fatal("function `%s' not defined", ((const function *)pc[1])->name);
         case OP_RETURN: {
+            // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): only functions return
             frame caller = m->frames.items[--m->frames.count];
             value result = *--top;
             release_all(locals, top), top = locals, *top++ = result;

@@ -1,5 +1,6 @@
 #include "awk/streams.h"
 
+#include <signal.h>
 #include <sys/wait.h>
 
 #include "awk/array.h"
@@ -16,10 +17,13 @@ typedef struct stream {
     redirection kind; /* never TO_END_OF_FILE */
     nc_writer *out;   /* &own, &nc_stdout, or NULL once closed */
     nc_writer own;    /* its descriptor is -1 while a file is parked */
+    nc_buffer unsent; /* for a command, in place of the buffer of `own` */
     source in;
     bool is_reading, is_unbuffered;
     pid_t pid;
 } stream;
+
+enum { COMMAND_BATCH = 16 << 10 };
 
 bool output_is_terminal;
 
@@ -33,19 +37,27 @@ static stream *find_stream(redirection kind, const string *name) {
     return found ? pointer_of(*found) : NULL;
 }
 
+/* A command that stops reading must not end us as a closed standard output does. Returns 0 or an errno. */
+static int send_to_command(stream *s) {
+    void (*before)(int) = signal(SIGPIPE, SIG_IGN);
+    int64_t result = nc_write_all(s->own.fd, s->unsent.ptr, s->unsent.len);
+    (void)signal(SIGPIPE, before);
+    s->unsent.len = 0;
+    return (int)-result;
+}
+
+/* gawk writes to a command at once, so what little is left here it would have written before the command ended. */
 static void flush(stream *s) {
+    if (s->unsent.len) send_to_command(s);
     if (s->out) nc_writer_flush(s->out);
 }
 
-static void flush_all(void) {
-    nc_flush();
-    for (stream *s = newest; s; s = s->older) flush(s);
+static void flush_streams(void) {
+    for (stream *s = newest; s; s = s->older)
+        if (s->out != &nc_stdout) flush(s);
 }
 
-void save_files(void) {
-    for (stream *s = newest; s; s = s->older)
-        if (s->kind == TO_FILE) flush(s);
-}
+static void flush_all(void) { nc_flush(), flush_streams(); }
 
 /* When descriptors run out, files give theirs up, and are opened again when next written to. */
 static bool park_files(void) {
@@ -72,7 +84,7 @@ static bool open_for_writing(stream *s, int mode) {
 static bool start_command(stream *s) {
     int to[2] = {0, -1}, from[2] = {-1, 1};
     if (s->kind != FROM_COMMAND) flush_all();
-    if (s->kind == FROM_COMMAND) save_files();
+
     if (s->kind != FROM_COMMAND && pipe2(to, O_CLOEXEC) != 0) return false;
     if (s->kind != TO_COMMAND && pipe2(from, O_CLOEXEC) != 0) return false;
     export_environ();
@@ -131,52 +143,60 @@ static stream *get_output(redirection kind, value target) {
     return NULL;
 }
 
-ALWAYS_INLINE void write_string(nc_writer *out, const string *s) {
-    if (s->len == 1) {
-        nc_writec(out, s->text[0]);
+static nc_buffer scratch;
+
+/* `s` is NULL for standard output. */
+ALWAYS_INLINE void write_bytes(stream *s, const char *bytes, size_t len) {
+    if (s && s->pid) {
+        nc_buffer_add(&s->unsent, bytes, len);
+    } else if (len == 1) {
+        nc_writec(s ? s->out : &nc_stdout, *bytes);
     } else {
-        nc_write(out, s->text, s->len);
+        nc_write(s ? s->out : &nc_stdout, bytes, len);
     }
 }
 
-static nc_buffer scratch;
+ALWAYS_INLINE void write_string(stream *s, const string *text) { write_bytes(s, text->text, text->len); }
 
-ALWAYS_INLINE void write_value(nc_writer *out, value v) {
+ALWAYS_INLINE void write_value(stream *s, value v) {
     if (has_text(v)) {
-        write_string(out, string_in(v));
+        write_string(s, string_in(v));
     } else if (is_number(v) || tag_of(v) == TAG_BOOL) {
         scratch.len = 0;
         add_number(&scratch, to_number(v), globals[VAR_OFMT]);
-        nc_write(out, scratch.ptr, scratch.len);
+        write_bytes(s, scratch.ptr, scratch.len);
     }
 }
 
-ALWAYS_INLINE void finish_printing(const stream *s, nc_writer *out) {
-    if (out == &nc_stdout ? output_is_terminal : s->is_unbuffered) nc_writer_flush(out);
+static void finish_redirected(stream *s, const char *statement) {
+    if (s->is_unbuffered) flush(s);
+    int error = s->unsent.len >= COMMAND_BATCH ? send_to_command(s) : 0;
+    if (error && !is_nonfatal(s->name)) fatal("%s to \"%s\" failed: %s", statement, s->name->text, strerror(error));
+    if (error) set_errno_variable(error);
 }
 
 void print_values(const value *values, size_t count, redirection kind, value target) {
     stream *s = NULL;
     if (kind && !(s = get_output(kind, target))) return;
-    nc_writer *out = s ? s->out : &nc_stdout;
-    if (!count) write_string(out, whole_record());
+    if (!count) write_string(s, whole_record());
     for (size_t i = 0; i < count; i++) {
-        if (i) write_string(out, output_field_separator);
-        write_value(out, values[i]);
+        if (i) write_string(s, output_field_separator);
+        write_value(s, values[i]);
     }
-    write_string(out, output_record_separator);
-    finish_printing(s, out);
+    write_string(s, output_record_separator);
+    if (s) finish_redirected(s, "print");
+    if (output_is_terminal) nc_flush();
 }
 
 void print_formatted(value *args, size_t count, redirection kind, value target) {
     if (!count) fatal("printf: no arguments");
     stream *s = NULL;
     if (kind && !(s = get_output(kind, target))) return;
-    nc_writer *out = s ? s->out : &nc_stdout;
     scratch.len = 0;
     add_formatted(&scratch, args, count);
-    nc_write(out, scratch.ptr, scratch.len);
-    finish_printing(s, out);
+    write_bytes(s, scratch.ptr, scratch.len);
+    if (s) finish_redirected(s, "printf");
+    if (output_is_terminal) nc_flush();
 }
 
 int read_redirected(nc_span *record, redirection kind, value target) {
@@ -199,7 +219,8 @@ static int wait_for_command(pid_t pid) {
 static void close_writing_end(stream *s) {
     flush(s);
     if (s->own.fd >= 0 && !s->is_unbuffered) close(s->own.fd);
-    free(s->own.start);
+    free(s->own.start), free(s->unsent.ptr);
+    s->unsent = (nc_buffer){0};
     s->own = (nc_writer){.fd = -1}, s->out = NULL;
 }
 
@@ -256,6 +277,6 @@ int run_system_command(const char *command) {
 }
 
 void close_all_streams(void) {
-    save_files();
+    flush_streams();
     while (newest) finish_stream(newest);
 }

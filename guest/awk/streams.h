@@ -21,7 +21,5 @@ int run_system_command(const char *command);
 
 /* Waits for the commands among them. */
 void close_all_streams(void);
-/* Flushes files and nothing else, before a fatal error ends the process. */
-void save_files(void);
 
 #endif

@@ -175,6 +175,8 @@ void load_procinfo(void) {
     set_named(procinfo, "pid", from_number(getpid()));
     set_named(procinfo, "pgrpid", from_number(getpid()));
 
+    array *words = as_array(element(procinfo, from_c_string("argv")));
+    for (size_t i = 0; options.words[i]; i++) set_numbered(words, i, from_c_string(options.words[i]));
     set_named(procinfo, "version", from_c_string(GAWK_VERSION));
     set_named(procinfo, "platform", from_c_string("posix"));
     set_named(procinfo, "strftime", from_c_string(DEFAULT_TIME_FORMAT));

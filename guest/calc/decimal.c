@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+// NOLINTBEGIN(clang-analyzer-unix.Malloc): the analyser does not follow counts of references
+
 enum { KARATSUBA_LIMBS = 48 };
 
 static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
@@ -245,3 +247,5 @@ decimal *square_root(decimal *x, int64_t scale) {
     decimal *n = move_point(with_scale(x, 2 * scale), -2 * scale);
     return move_point(is_zero(n) ? n : integer_root(n), scale);
 }
+
+// NOLINTEND(clang-analyzer-unix.Malloc)
