@@ -1,2 +1,2 @@
-text_SOURCES := $(REGEX_SOURCES)
+text_SOURCES := $(REGEX_SOURCES) $(TIME_SOURCES)
 $(eval $(call command_guest,text))
