@@ -125,7 +125,8 @@ def generate(pick):
         f"fmt {some(pick, '-c', '-t', '-u', '-s')} {pick.choice(['', '', '-p#'])} -w{width} prose",
         f"expand {some(pick, '-i')} {tabs} {text}",
         f"expand {text} | unexpand {some(pick, '-a')} {tabs} - {text}",
-        f"join {some(pick, '-a1', '-a2', '-i', '-t,', '-eX', '-oauto', '--header')} <(sort mixed) <(sort other) 2>/dev/null",
+        f"join {some(pick, '-a1', '-a2', '-i', '-t,', '-eX', '-oauto', '--header')}"
+        " <(sort mixed) <(sort other) 2>/dev/null",
         f"comm {some(pick, '-1', '-2', '-3', '--total')} <(sort mixed) <(sort {some(pick, '-f')} other) 2>&1",
         f"seq {some(pick, '-w', '-s,')} -- {pick.randint(-20, 5) / 10} {step} {pick.randint(0, 30) / 10}",
         f"numfmt --to={pick.choice(['none', 'si', 'iec', 'iec-i'])} {some(pick, '--round=nearest', '--format=%.2f')}"

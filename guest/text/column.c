@@ -120,9 +120,10 @@ static nc_table_column *find_column(const char *word) {
 static void mark_columns(char *list, unsigned flag) {
     for (char *word; (word = strsep(&list, ","));) {
         bool is_all = nc_equal(word, "0"), is_unnamed = nc_equal(word, "-");
-        const nc_table_column *named = is_unnamed || !*word ? NULL : find_column(word);
-        for (nc_table_column *c = table.columns.items; c < table.columns.items + table.columns.count; c++)
-            if (c == named || is_all || (is_unnamed && !c->name)) c->flags |= flag;
+        nc_table_column *named = is_unnamed || !*word ? NULL : find_column(word);
+        if (named) named->flags |= flag;
+        for (size_t i = 0; i < table.columns.count; i++)
+            if (is_all || (is_unnamed && !table.columns.items[i].name)) table.columns.items[i].flags |= flag;
     }
 }
 

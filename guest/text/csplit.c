@@ -21,7 +21,7 @@ typedef struct {
 } rule;
 
 /* Where each line starts, and then the end. Lines count from 0. */
-static NC_LIST(const char *) starts;
+static const char **starts;
 static int64_t line_count, unwritten, unsearched;
 static NC_LIST(char *) made;
 static const char *prefix = "xx", *suffix_format;
@@ -38,9 +38,9 @@ static void pass_lines(int64_t end) {
 }
 
 static void write_piece(int64_t end) {
-    const char *start = starts.items[unwritten];
+    const char *start = starts[unwritten];
     pass_lines(end);
-    size_t len = (size_t)(starts.items[unwritten] - start);
+    size_t len = (size_t)(starts[unwritten] - start);
     if (!len && omits_empty) return;
     char *suffix = nc_format(suffix_format, (int)made.count), *name = nc_format("%s%s", prefix, suffix);
     int fd = open(name, O_WRONLY | O_CREAT | O_TRUNC, 0666);
@@ -71,7 +71,7 @@ static void cut_at_number(const rule *r, int64_t repetition) {
 }
 
 static bool matches(nc_regex *pattern, int64_t line) {
-    const char *start = starts.items[line], *end = starts.items[line + 1];
+    const char *start = starts[line], *end = starts[line + 1];
     return nc_regex_test(pattern, start, (size_t)(end - start) - (end[-1] == '\n'));
 }
 
@@ -138,12 +138,13 @@ static void read_input(const char *path) {
     if (!nc_try_input(&in, path)) nc_exit(1);
     nc_span all = nc_read_rest(&in);
     if ((errno = in.error)) nc_die_errno("read error");
-    for (const char *at = all.ptr, *end = at + all.len; at < end; line_count++) {
-        NC_APPEND(starts, at);
-        at = nc_find_byte(at, end, '\n');
-        at = at ? at + 1 : end;
+    const char *at = all.ptr, *end = at + all.len;
+    starts = (const char **)nc_allocate(nc_count_byte(at, end, '\n') + 2, sizeof *starts);
+    for (const char *stop; at < end; at = stop ? stop + 1 : end) {
+        starts[line_count++] = at;
+        stop = nc_find_byte(at, end, '\n');
     }
-    NC_APPEND(starts, all.ptr + all.len);
+    starts[line_count] = end;
 }
 
 static int csplit_main(nc_args *args) {

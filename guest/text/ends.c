@@ -42,36 +42,30 @@ void nc_take_first(nc_reader *in, nc_amount amount, bool prints) {
     }
 }
 
-static void drop(nc_reader *in, size_t len, bool prints) {
-    if (prints) nc_put(in->at, len);
-    in->at += len;
-}
-
-static void keep_last_lines(nc_reader *in, nc_amount amount, bool prints) {
-    int64_t whole_lines = 0;
-    for (size_t counted = 0; nc_reader_fill(in); counted = (size_t)(in->end - in->at)) {
-        whole_lines += nc_count_byte(in->at + counted, in->end, amount.delimiter);
-        int64_t excess = whole_lines + (in->end[-1] != amount.delimiter) - amount.count;
-        if (excess <= 0) continue;
-        char *start = in->end;
-        if (amount.count <= excess / 8) {
-            for (int64_t i = 0; i < amount.count; i++) do
-                    start--;
-                while (start[-1] != amount.delimiter);
-        } else {
-            start =
-                in->at + nc_measure(nc_span_between(in->at, in->end), &(nc_amount){excess, false, amount.delimiter});
-        }
-        whole_lines -= NC_MIN(excess, whole_lines);
-        drop(in, (size_t)(start - in->at), prints);
-    }
+/* The start of the last `count` lines at hand, which `excess` lines precede. It looks from the nearer end. */
+static const char *find_kept_lines(const nc_reader *in, nc_amount kept, int64_t excess) {
+    const char *start = in->end;
+    if (kept.count > excess / 8)
+        return in->at + nc_measure(nc_span_between(in->at, in->end), &(nc_amount){excess, false, kept.delimiter});
+    for (start -= kept.count > 0; kept.count; start--)
+        if (start[-1] == kept.delimiter && !--kept.count) break;
+    return start;
 }
 
 void nc_keep_last(nc_reader *in, nc_amount amount, bool prints) {
-    if (!amount.in_bytes) {
-        keep_last_lines(in, amount, prints);
-        return;
+    int64_t whole_lines = 0;
+    for (bool has_more = true; has_more;) {
+        size_t counted = (size_t)(in->end - in->at);
+        has_more = nc_reader_fill(in);
+        if (in->at == in->end) return;
+        if (!amount.in_bytes) whole_lines += nc_count_byte(in->at + counted, in->end, amount.delimiter);
+        int64_t held = amount.in_bytes ? in->end - in->at : whole_lines + (in->end[-1] != amount.delimiter);
+        int64_t excess = held - amount.count;
+        /* The next read moves what is kept, so a large amount is trimmed seldom. */
+        if (excess <= (has_more ? amount.count / 8 : 0)) continue;
+        size_t len = (size_t)(amount.in_bytes ? excess : find_kept_lines(in, amount, excess) - in->at);
+        if (prints) nc_put(in->at, len);
+        in->at += len;
+        whole_lines -= NC_MIN(excess, whole_lines);
     }
-    while (nc_reader_fill(in))
-        if (in->end - in->at > amount.count) drop(in, (size_t)(in->end - in->at - amount.count), prints);
 }

@@ -137,14 +137,14 @@ static bool read_cell(source *s, size_t index, int column) {
 }
 
 /* Reads a page into the cells, in the order of the input, and returns how many it filled. */
-static size_t read_page(source *sources, size_t rows) {
+static size_t read_page(source *sources, size_t source_count, size_t rows) {
     size_t count = 0, across = (size_t)columns;
-    for (size_t i = 0; i < (has['m'] ? across : 1); i++) sources[i].is_page_over = false;
+    for (size_t i = 0; i < source_count; i++) sources[i].is_page_over = false;
     if (!has['m'])
         while (count < (uint64_t)rows * across && read_cell(sources, count, has['n'] ? number_width : 0)) count++;
     for (bool has_any = has['m']; has_any && rows--; count += has_any ? across : 0) {
         has_any = false;
-        for (size_t i = 0; i < across; i++) has_any |= read_cell(&sources[i], count + i, 0);
+        for (size_t i = 0; i < source_count; i++) has_any |= read_cell(&sources[i], count + i, 0);
     }
     return count;
 }
@@ -188,17 +188,17 @@ static void print_header(const char *date, const char *name, int64_t page) {
 
 static bool has_more(source *s) { return s->has_rest || s->in.at < s->in.end || nc_reader_fill(&s->in); }
 
-static void print_pages(source *sources, const char *name, time_t when) {
+static void print_pages(source *sources, size_t source_count, const char *name, time_t when) {
     char date[1024];
     date[strftime(date, sizeof date, date_format, localtime(&when))] = 0;
     size_t body = (size_t)(page_length - (has['t'] ? 0 : MARGIN_LINES)), step = 1 + has['d'];
     int64_t page = 1;
     for (line_number = 1; page <= last_page; page++) {
         bool is_any_left = false, was_fed = false;
-        for (int i = 0; i < (has['m'] ? columns : 1); i++) is_any_left |= has_more(&sources[i]);
+        for (size_t i = 0; i < source_count; i++) is_any_left |= has_more(&sources[i]);
         if (!is_any_left) break;
-        size_t count = read_page(sources, NC_MAX(body / step, 1));
-        for (int i = 0; i < (has['m'] ? columns : 1); i++) was_fed |= sources[i].is_page_over;
+        size_t count = read_page(sources, source_count, NC_MAX(body / step, 1));
+        for (size_t i = 0; i < source_count; i++) was_fed |= sources[i].is_page_over;
         if (page == first_page && has['N']) line_number = first_number;
         if (page >= first_page) {
             if (!has['t']) print_header(date, title ? title : name, page);
@@ -295,11 +295,12 @@ static int pr_main(nc_args *args) {
             NC_APPEND(sources, s);
         } else {
             bool is_named = s.in.fd && fstat(s.in.fd, &file) == 0;
-            print_pages(&s, is_named ? s.in.name : "", is_named ? file.st_mtime : time(NULL));
+            print_pages(&s, 1, is_named ? s.in.name : "", is_named ? file.st_mtime : time(NULL));
             nc_reader_close(&s.in);
         }
     }
-    if (sources.count) columns = (int)sources.count, settle_layout(), print_pages(sources.items, "", time(NULL));
+    if (sources.count)
+        columns = (int)sources.count, settle_layout(), print_pages(sources.items, sources.count, "", time(NULL));
     for (size_t i = 0; i < sources.count; i++) nc_reader_close(&sources.items[i].in);
     return nc_status;
 }
@@ -308,7 +309,7 @@ static const char usage[] =
     "[OPTION]... [FILE]...\n"
     "Print each FILE in pages of 66 lines, with a header on each.\n"
     "  +FIRST[:LAST], --pages=FIRST[:LAST]\n"
-    "  -N, --columns=N               in N columns, such as -3; with -a, --across, filled row by row\n"
+    "  -COLUMNS, --columns=COLUMNS   such as -3; with -a, --across, they are filled row by row\n"
     "  -m, --merge                   each FILE in a column of its own\n"
     "  -c, --show-control-chars      as ^G; with -v, --show-nonprinting, in octal\n"
     "  -d, --double-space\n"
@@ -320,7 +321,7 @@ static const char usage[] =
     "  -J, --join-lines              neither cut nor align columns\n"
     "  -l, --length=LINES\n"
     "  -n, --number-lines[=BYTE][N]  in N digits, followed by BYTE\n"
-    "      --first-line-number=N     also -N N\n"
+    "  -N, --first-line-number=N\n"
     "  -o, --indent=N\n"
     "  -r, --no-file-warnings\n"
     "  -s, --separator[=BYTE]        part columns by BYTE; without -w, do not align them\n"

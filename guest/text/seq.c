@@ -66,14 +66,16 @@ static format read_format(const char *text) {
     return result;
 }
 
+static int padded_width(operand first, operand last, int precision) {
+    int first_width = first.width + precision - first.precision + (!first.precision && precision);
+    int last_width = last.width + precision - last.precision + (!last.precision && precision);
+    return NC_MAX(first_width, last_width - (last.precision && !precision));
+}
+
 static format default_format(operand first, operand step, operand last, bool is_padded) {
     int precision = NC_MAX(first.precision, step.precision);
     if (precision == UNKNOWN || last.precision == UNKNOWN) return (format){nc_format("%%Lg")};
-    if (!is_padded) return (format){nc_format("%%.%dLf", precision)};
-    int first_width = first.width + precision - first.precision + (!first.precision && precision);
-    int last_width = last.width + precision - last.precision + (!last.precision && precision);
-    last_width -= last.precision && !precision;
-    return (format){nc_format("%%0%d.%dLf", NC_MAX(first_width, last_width), precision)};
+    return (format){nc_format("%%0%d.%dLf", is_padded ? padded_width(first, last, precision) : 1, precision)};
 }
 
 /* A number just past the last is still printed if it prints as the last, since rounding may have put it there. */
@@ -99,6 +101,23 @@ static void print_fractions(long double first, long double step, long double las
     }
     nc_putc('\n');
     free(texts[0].ptr), free(texts[1].ptr);
+}
+
+static bool is_small_integer(operand number) {
+    return !number.precision && fabsl(number.value) < 0x1p62L && !(number.value == 0 && signbit(number.value));
+}
+
+static void print_integers(int64_t first, int64_t step, int64_t last, int width) {
+    int64_t value = first;
+    for (; step < 0 ? value >= last : value <= last; value += step) {
+        char digits[NC_NUMBER_MAX], *end = digits + sizeof digits,
+                                    *start = nc_format_digits(end, (uint64_t)llabs(value));
+        if (value != first) nc_put_span(separator);
+        if (value < 0) nc_putc('-');
+        for (int used = (int)(end - start) + (value < 0); used < width; used++) nc_putc('0');
+        nc_put_span(nc_span_between(start, end));
+    }
+    if (value != first) nc_putc('\n');
 }
 
 static bool is_whole(const char *text) { return *text && !text[strspn(text, "0123456789")]; }
@@ -161,6 +180,11 @@ static int seq_main(nc_args *args) {
     operand first = read_operand(first_text), step = read_operand(step_text);
     if (step.value == 0) nc_die_usage("invalid Zero increment value: %s", nc_quote_value(step_text));
     operand last = read_operand(last_text);
+    if (!format_text && is_small_integer(first) && is_small_integer(step) && is_small_integer(last)) {
+        print_integers((int64_t)first.value, (int64_t)step.value, (int64_t)last.value,
+                       is_padded ? padded_width(first, last, 0) : 0);
+        return 0;
+    }
     if (!format_text) form = default_format(first, step, last, is_padded);
     print_fractions(first.value, step.value, last.value, &form);
     return 0;
