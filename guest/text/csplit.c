@@ -21,7 +21,7 @@ typedef struct {
 } rule;
 
 /* Where each line starts, and then the end. Lines count from 0. */
-static const char **starts;
+static const char **starts, *unwritten_text;
 static int64_t line_count, unwritten, unsearched;
 static NC_LIST(char *) made;
 static const char *prefix = "xx", *suffix_format;
@@ -33,14 +33,14 @@ static _Noreturn void give_up(void) {
 }
 
 static void pass_lines(int64_t end) {
-    unwritten = NC_MAX(NC_MIN(end, line_count), unwritten);
+    while (unwritten < end && unwritten < line_count) unwritten_text = starts[++unwritten];
     unsearched = NC_MAX(unsearched, unwritten);
 }
 
 static void write_piece(int64_t end) {
-    const char *start = starts[unwritten];
+    const char *start = unwritten_text;
     pass_lines(end);
-    size_t len = (size_t)(starts[unwritten] - start);
+    size_t len = (size_t)(unwritten_text - start);
     if (!len && omits_empty) return;
     char *suffix = nc_format(suffix_format, (int)made.count), *name = nc_format("%s%s", prefix, suffix);
     int fd = open(name, O_WRONLY | O_CREAT | O_TRUNC, 0666);
@@ -145,6 +145,7 @@ static void read_input(const char *path) {
         stop = nc_find_byte(at, end, '\n');
     }
     starts[line_count] = end;
+    unwritten_text = all.ptr;
 }
 
 static int csplit_main(nc_args *args) {

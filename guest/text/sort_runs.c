@@ -1,7 +1,7 @@
 /* Sorting any amount of input, as blocks that fit the processor's cache, which are then merged.
  *
  * A line's record is what it is ordered by: its keys, its number in the block if the order is stable, and the line.
- * The record is followed by the terminator and, if there are keys, preceded by the offset of the line in it. */
+ * If there are keys, the record is preceded by the offset of the line in it. */
 #include "text/sort.h"
 
 enum { BLOCK_BYTES = 4 << 20, BLOCK_LINES = 1 << 17, SLACK = 16 };
@@ -29,7 +29,8 @@ static void write_block(nc_sorter *s, nc_writer *out) {
         const nc_sort_item *item = &s->items.items[order->is_descending ? count - 1 - i : i];
         if (order->is_unique && last && nc_span_compare(identity_of(s, last), identity_of(s, item)) == 0) continue;
         nc_span line = line_of(s, last = item);
-        nc_write(out, line.ptr, line.len + 1);
+        nc_write(out, line.ptr, line.len);
+        nc_writec(out, order->terminator);
     }
     s->items.count = s->records.len = s->text_size = 0;
 }
@@ -80,10 +81,10 @@ void nc_sorter_add(nc_sorter *s, nc_reader *in) {
     for (nc_span line; nc_read_line(in, &line, s->order->terminator);) {
         if (s->records.len >= BLOCK_BYTES || s->items.count == BLOCK_LINES) end_block(s);
         size_t start = s->order->keys.count ? add_keys(s, line) : s->records.len;
-        nc_copy_bytes(nc_buffer_reserve(&s->records, line.len + SLACK), line.ptr, line.len + 1);
-        s->records.len += line.len + 1;
+        nc_copy_bytes(nc_buffer_reserve(&s->records, line.len + SLACK), line.ptr, line.len);
+        s->records.len += line.len;
         s->text_size += line.len + 1;
-        NC_APPEND(s->items, (nc_sort_item){0, start, s->records.len - 1 - start});
+        NC_APPEND(s->items, (nc_sort_item){0, start, s->records.len - start});
     }
 }
 
