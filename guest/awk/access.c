@@ -26,6 +26,7 @@ value use_whole(value *place, usage use, value key) {
     bool is_undecided = tag_of(*place) == TAG_UNDECIDED && !((array *)pointer_of(*place))->is_decided;
     if (use == USE_ARRAY || (tag_of(*place) == TAG_UNDECIDED && !is_undecided)) settle_as_array(place, key);
     if (use == USE_ANY && is_undecided) return ((array *)pointer_of(*place))->is_refused ? UNASSIGNED : UNTYPED;
+    if (use == USE_SETTLED && tag_of(*place) != TAG_ARRAY) read_variable(place);
     if (use == USE_ARGUMENT && *place == UNTYPED) {
         array *shared = new_array();
         shared->is_decided = false;

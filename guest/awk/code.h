@@ -18,14 +18,15 @@ typedef enum {
     USE_PLACE, /* it pushes nothing */
     USE_ARRAY,
     USE_ARGUMENT, /* whatever it is, so that a function may make it an array */
-    USE_ANY       /* whatever it is, to look at */
+    USE_ANY,      /* whatever it is, to look at */
+    USE_SETTLED   /* the same, but if it is untyped it becomes a scalar */
 } usage;
 
 typedef enum {
     OP_LOAD,     /* slot */
     OP_PLACE,    /* slot */
     OP_VARIABLE, /* slot, usage */
-    OP_ELEMENT,  /* array, usage; the key is below the array */
+    OP_ELEMENT,  /* array, usage; the key is above the array */
     OP_SYMBOL,   /* usage; an element of SYMTAB */
     OP_LIST_SYMBOLS,
     OP_COUNT_FIELDS, /* brings NF up to date */

@@ -1,3 +1,4 @@
+#include "awk/builtins.h"
 #include "awk/emit.h"
 #include "awk/variables.h"
 
@@ -52,12 +53,12 @@ static int compile_list(const node *list) {
 }
 
 int32_t compile_subscripts(const node *n) {
+    if (n->a->kind == N_ELEMENT) compile_as(n->a, USE_ARRAY);
     for (const node *part = n->b; part; part = part->next) {
         compile_value(part);
         if (part->next) EMIT(OP_LOAD, VAR_SUBSEP);
     }
     if (list_length(n->b) > 1) EMIT(OP_CONCATENATE, 2 * list_length(n->b) - 1);
-    if (n->a->kind == N_ELEMENT) compile_as(n->a, USE_ARRAY);
     if (n->kind == N_IN && is_variable(n->a, VAR_SYMTAB)) EMIT(OP_LIST_SYMBOLS);
     mark(n->a);
     return n->a->kind == N_ELEMENT ? ON_STACK : n->a->slot;
@@ -191,7 +192,9 @@ static void compile_builtin(const node *n) {
     for (const node *arg = n->a; arg; arg = arg->next, kind += kind[1] != '*') {
         if (*kind == 'r') compile_regex(arg);
         if (*kind == 's') compile_value(arg);
-        if (*kind == 'a' || *kind == '?') compile_as(arg, *kind == 'a' ? USE_ARGUMENT : USE_ANY);
+        if (*kind == 'a') compile_as(arg, USE_ARGUMENT);
+        if (*kind == '?')
+            compile_as(arg, arg->kind == N_VARIABLE && n->builtin->run == do_length ? USE_SETTLED : USE_ANY);
     }
     mark(n), EMIT(OP_BUILTIN, (intptr_t)n->builtin, list_length(n->a));
 }

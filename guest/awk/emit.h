@@ -27,7 +27,7 @@ void compile_branch(const node *n, bool when, label *target);
 void compile_as(const node *n, usage use);
 /* Pops a value into it. */
 void compile_store(const node *target);
-/* Pushes the key, and the array too if need be. Returns the `array` operand. */
+/* Pushes the array if need be, and then the key. Returns the `array` operand. */
 int32_t compile_subscripts(const node *n);
 
 #endif

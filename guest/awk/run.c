@@ -23,6 +23,7 @@ typedef struct machine {
     struct machine *inner;
     /* A place that stands in for a field, or a line on its way to a place. */
     value scratch, line;
+    value subarray;
     size_t field;
     int line_status;
 } machine;
@@ -133,13 +134,17 @@ static void check_next(bool skips_file) {
         fatal("`next' cannot be called from a comparison function");
 }
 
+/* Takes it from under the key. The machine holds on to it, as working out the key may have deleted it. */
+static array *take_subarray(machine *m, value *key) {
+    assign(&m->subarray, key[-1]);
+    key[-1] = *key;
+    return pointer_of(m->subarray);
+}
+
 #define SLOT(slot) ((slot) < 0 ? locals + ~(slot) : shared + (slot))
 #define RIGHT_NUMBER(slot) ((slot) == ON_STACK ? consume_number(*--top) : to_number(read_variable(SLOT(slot))))
 #define RIGHT_VALUE(slot) ((slot) == ON_STACK ? *--top : retain(read_variable(SLOT(slot))))
-/* A subarray outlives the reference that is popped, because its parent holds one too. */
-#define ARRAY(slot)                                                                                   \
-    ((slot) == ON_STACK ? (--((array *)pointer_of(top[-1]))->references, (array *)pointer_of(*--top)) \
-                        : array_at(SLOT(slot)))
+#define ARRAY(slot) ((slot) == ON_STACK ? take_subarray(m, --top) : array_at(SLOT(slot)))
 /* Ends an instruction of `size` words, the last of which is a target. */
 #define JUMP_IF(condition, size) (pc += (condition) ? (size) - 1 + pc[(size) - 1] : (size))
 
