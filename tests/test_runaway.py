@@ -11,7 +11,7 @@ LIMITS = ["cpu_ms=500", "wall_ms=2000", "memory_mb=64", "files_mb=16"]
 LARGEST_HOST_KIB = 300 * 1024
 
 
-@pytest.mark.parametrize("case", load_cases("runaway.jsonl", "js"))
+@pytest.mark.parametrize("case", load_cases("runaway.jsonl"))
 def test_runaway(case):
     limits = [word for limit in LIMITS for word in ("--limit", limit)]
     if case["expect"] == "ok":

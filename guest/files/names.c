@@ -27,6 +27,12 @@ static bool may_go_on(const char *path, const char *rest, nc_existence existence
     return existence == NC_LAST_MAY_BE_MISSING && errno == ENOENT && !rest[strspn(rest, "/")];
 }
 
+/* Whether `rest` goes on to a name, which will be checked in its turn, before it ends or climbs. */
+static bool leads_to_a_name(const char *rest) {
+    while (*(rest += strspn(rest, "/")) == '.' && strcspn(rest, "/") == 1) rest++;
+    return *rest && !(nc_starts_with(rest, "..") && strcspn(rest, "/") == 2);
+}
+
 static bool resolve(nc_buffer *done, char **pending, nc_existence existence, bool follows_links) {
     int links = 0;
     for (const char *at = *pending; *(at += strspn(at, "/"));) {
@@ -41,8 +47,7 @@ static bool resolve(nc_buffer *done, char **pending, nc_existence existence, boo
         nc_buffer_add(done, name, len);
         char *target = follows_links && links++ < NC_PATH_MAX ? nc_link_target(nc_buffer_string(done)) : NULL;
         if (!target) {
-            bool is_unchecked =
-                !follows_links && existence == NC_LAST_MAY_BE_MISSING && *at && !nc_starts_with(at, "/..");
+            bool is_unchecked = !follows_links && existence == NC_LAST_MAY_BE_MISSING && leads_to_a_name(at);
             if (!is_unchecked && !may_go_on(nc_buffer_string(done), at, existence)) return false;
             continue;
         }

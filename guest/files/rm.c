@@ -32,7 +32,10 @@ static bool remove_one(nc_walk *walk, const nc_removal *how) {
     bool is_folder = walk->type == NC_TYPE_DIRECTORY;
     const struct stat *status = how->asks ? nc_walk_stat(walk) : NULL;
     if (status && !nc_confirm("remove %s %s", nc_type_text(status), nc_quote(walk->path))) return true;
-    if ((is_folder ? rmdir : unlink)(walk->path) != 0) return refuse(walk, how);
+    if ((is_folder ? rmdir : unlink)(walk->path) != 0) {
+        if (walk->event == NC_WALK_UNREADABLE && errno == ENOTEMPTY) errno = EACCES;
+        return refuse(walk, how);
+    }
     if (how->is_verbose) nc_printf("removed %s%s\n", is_folder ? "directory " : "", nc_quote(walk->path));
     return true;
 }

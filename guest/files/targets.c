@@ -83,16 +83,22 @@ static unsigned long last_backup_number(const char *path) {
     return last;
 }
 
-static char *backup_name(const nc_targets *targets, const char *path) {
-    unsigned long last = targets->backup == NC_BACKUP_SIMPLE ? 0 : last_backup_number(path);
-    if (last || targets->backup == NC_BACKUP_NUMBERED) return nc_format("%s.~%lu~", path, last + 1);
+static char *simple_backup_name(const nc_targets *targets, const char *path) {
     const char *suffix = targets->suffix ? targets->suffix : getenv("SIMPLE_BACKUP_SUFFIX");
     return nc_format("%s%s", path, suffix && *suffix && !strchr(suffix, '/') ? suffix : "~");
 }
 
+static char *backup_name(const nc_targets *targets, const char *path) {
+    unsigned long last = targets->backup == NC_BACKUP_SIMPLE ? 0 : last_backup_number(path);
+    if (last || targets->backup == NC_BACKUP_NUMBERED) return nc_format("%s.~%lu~", path, last + 1);
+    return simple_backup_name(targets, path);
+}
+
 bool nc_back_up(const nc_targets *targets, nc_transfer *transfer) {
-    char *name = backup_name(targets, transfer->to);
-    if (nc_same_entry(name, transfer->from))
+    char *name = backup_name(targets, transfer->to), *simple = simple_backup_name(targets, transfer->to);
+    bool is_source = targets->backup != NC_BACKUP_NUMBERED && nc_same_entry(simple, transfer->from);
+    free(simple);
+    if (is_source)
         return nc_fail("backing up %s might destroy source;  %s not %s", nc_quote(transfer->to),
                        nc_quote(transfer->from), nc_equal(nc_program, "mv") ? "moved" : "copied");
     if (rename(transfer->to, name) != 0) return nc_fail_errno("cannot backup %s", nc_quote(transfer->to));

@@ -218,7 +218,7 @@ static void put_name(const char *name, const struct stat *marked) {
             nc_printf(has['q'] ? "?" : "\\%03o", character % NC_BAD_BYTE);
     }
     if (has['Q']) nc_putc('"');
-    if (has['F'] && marked && !has['d'] && !S_ISLNK(marked->st_mode)) nc_puts(nc_type_mark(marked->st_mode));
+    if (has['F'] && marked && !has['d']) nc_puts(nc_type_mark(marked->st_mode));
 }
 
 static void add_size(nc_buffer *out, int64_t size) {
@@ -265,8 +265,9 @@ static void draw(const node *item, const char *const lines[4], const char *const
     if (has[META_FIRST]) put_details(item);
     if (branch) nc_put(indent.ptr, indent.len), nc_puts(branch[0]);
     if (!has[META_FIRST]) put_details(item);
-    put_name(has['f'] ? item->path : item->name, &item->status);
-    if (item->target && branch) nc_puts(" -> "), put_name(item->target, &item->behind);
+    put_name(has['f'] ? item->path : item->name, item->target && branch ? NULL : &item->status);
+    if (item->target && branch)
+        nc_puts(" -> "), put_name(item->target, S_ISLNK(item->behind.st_mode) ? NULL : &item->behind);
     if (item->note) nc_printf("  [%s]", item->note);
     nc_putc('\n');
     size_t len = indent.len;
@@ -366,6 +367,7 @@ static int tree_main(nc_args *args) {
             draw(root, styles[has['i'] ? 2 : has[CHARSET]], NULL);
     }
     if (!has[NO_REPORT]) report(size);
+    if (has[NO_REPORT] && has['J']) start_json_line(0);
     if (has['J']) start_json_line(0), nc_puts("]\n");
     return nc_status;
 }

@@ -150,9 +150,10 @@ static void gather(const char *item, bool ends_line) {
 static void take_quoted(nc_reader *in, nc_buffer *item, int quote) {
     for (int byte; (byte = nc_read_byte(in)) != quote; nc_buffer_addc(item, (char)byte)) {
         if (byte >= 0 && byte != '\n') continue;
-        if (words.count > fixed_count) run();
-        give_up(nc_format("unmatched %s quote; by default quotes are special to xargs unless you use the -0 option",
-                          quote == '"' ? "double" : "single"));
+        nc_warn("unmatched %s quote; by default quotes are special to xargs unless you use the -0 option",
+                quote == '"' ? "double" : "single");
+        if (words.count > fixed_count && !how.max_lines) run();
+        finish(1);
     }
 }
 
@@ -161,7 +162,8 @@ static bool read_word(nc_reader *in, nc_buffer *item, bool *ends_line) {
     int byte;
     while (isspace(byte = nc_read_byte(in))) continue;
     if (byte < 0) return false;
-    for (; byte >= 0 && byte != '\n' && (how.marker || !isblank(byte)); byte = nc_read_byte(in)) {
+    int last = 0;
+    for (; byte >= 0 && byte != '\n' && (how.marker || !isblank(byte)); last = byte, byte = nc_read_byte(in)) {
         if (!byte && !has_warned)
             nc_warn(
                 "WARNING: a NUL character occurred in the input.  It cannot be passed through in the argument list.  "
@@ -172,7 +174,7 @@ static bool read_word(nc_reader *in, nc_buffer *item, bool *ends_line) {
         else if (byte != '\\' || (byte = nc_read_byte(in)) >= 0)
             nc_buffer_addc(item, (char)byte);
     }
-    *ends_line = byte == '\n';
+    *ends_line = byte == '\n' && !isblank(last); /* even an escaped blank continues the line */
     return !how.end_word || !nc_equal(nc_buffer_string(item), how.end_word);
 }
 

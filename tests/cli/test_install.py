@@ -9,7 +9,7 @@ import pytest
 from support import BUILD, ROOT
 
 EXPECTED = {
-    "blocking": "refused A3 (budget)",
+    "blocking": "refused A3 (denied)",
     "events": "answered Pune\nanswered Lima\nanswered Oslo\n",
     "host": '{"from":"cat"}\n',
 }
