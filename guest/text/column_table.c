@@ -18,6 +18,19 @@ static const nc_table_row *next_row(const nc_table_row *row) {
     return row ? row->sibling : NULL;
 }
 
+/* A sequence that sets a colour takes no room. */
+static size_t shown_width(nc_span text) {
+    size_t width = nc_text_width(text.ptr, text.len);
+    for (const char *at = text.ptr, *end = at + text.len; (at = nc_find_byte(at, end, '\033'));) {
+        const char *start = ++at;
+        if (at == end || *at != '[') continue;
+        do at++;
+        while (at < end && (nc_is_digit(*at) || *at == ';' || *at == ':'));
+        if (at < end && *at == 'm') width -= (size_t)(at + 1 - start);
+    }
+    return width;
+}
+
 static size_t branch_width(const nc_table_row *row, const nc_table_column *column) {
     size_t width = 0;
     while ((column->flags & NC_COLUMN_TREE) && (row = row->parent)) width += 2;
@@ -26,7 +39,7 @@ static size_t branch_width(const nc_table_row *row, const nc_table_column *colum
 
 static size_t cell_width(const nc_table_row *row, const nc_table_column *column) {
     nc_span cell = nc_table_cell(row, column);
-    return branch_width(row, column) + nc_text_width(cell.ptr, cell.len);
+    return branch_width(row, column) + shown_width(cell);
 }
 
 static layout measure(const nc_table_column *column) {
@@ -95,7 +108,7 @@ static void put_cell(size_t index, size_t used) {
     nc_span text = l->rest;
     if (flags & (NC_COLUMN_TRUNCATE | NC_COLUMN_WRAP)) text = fitting_start(text, l->width - NC_MIN(used, l->width));
     l->rest = (nc_span){text.ptr + text.len, flags & NC_COLUMN_TRUNCATE ? 0 : l->rest.len - text.len};
-    used += nc_text_width(text.ptr, text.len);
+    used += shown_width(text);
     size_t spaces = l->width - NC_MIN(used, l->width);
     if ((flags & NC_COLUMN_RIGHT) && text.len) nc_put_repeated(' ', spaces), spaces = 0;
     nc_put_span(text);

@@ -76,6 +76,7 @@ static int comm_main(nc_args *args) {
     if (!joiner.ptr) joiner = nc_span_of("\t");
     nc_expect_operands(args, 2, 2);
     for (int i = 0; i < 2; i++) nc_open_input(&sides[i].in, args->operands[i]);
+    if (sides[0].in.fd == sides[1].in.fd) nc_die("both files cannot be standard input");
     uint64_t totals[3] = {0};
     compare_files(totals);
     for (int i = 0; i < 3 && prints_totals; i++) nc_put_number(totals[i], 0), nc_put_span(joiner);
