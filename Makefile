@@ -18,6 +18,10 @@ include mk/toolchain.mk
 include mk/guests.mk
 include $(sort $(wildcard guest/*/library.mk))
 include $(sort $(wildcard guest/*/guest.mk))
+ifdef SANITIZE
+# Sanitizers watch the host, so they gain nothing from the two guests that take longest to build.
+GUESTS := $(filter-out jq sqlite,$(GUESTS))
+endif
 include mk/library.mk
 include $(filter-out mk/toolchain.mk mk/guests.mk mk/library.mk,$(sort $(wildcard mk/*.mk)))
 
