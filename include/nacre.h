@@ -116,6 +116,43 @@ typedef enum {
 nacre_status nacre_sandbox_mount(nacre_sandbox *sandbox, nacre_str host, nacre_str path, nacre_mount_mode mode,
                                  nacre_error *err);
 
+/* ---- Forks and children ---- */
+
+/* Both are made between runs. They have the sandbox's tools, secrets and audit, charge its budgets, share its marks,
+ * and get a copy of its files and mounts. They may outlive it and run on other threads. While one lives, the sandbox
+ * can get no more tools or grants. */
+
+/* A fork has the same policy, and a copy of the interpreters' variables. */
+nacre_status nacre_sandbox_fork(nacre_sandbox **out, nacre_sandbox *sandbox, nacre_error *err);
+
+typedef struct {
+    size_t size;
+    /* As in nacre_options, without mounts. A call must pass it and the parent's. Its limits can only be lower. */
+    nacre_str policy;
+    /* If not empty, this folder becomes the child's /workspace and is all that it sees. No link may lead to it. */
+    nacre_str folder;
+    bool read_only; /* it can write only to a /tmp that starts empty */
+} nacre_child_options;
+
+/* A child has new interpreters. `options` may be NULL. */
+nacre_status nacre_sandbox_child(nacre_sandbox **out, nacre_sandbox *sandbox, const nacre_child_options *options,
+                                 nacre_error *err);
+
+/* ---- Saves ---- */
+
+/* Gives the files, interpreters and policy, with budgets and marks: between runs, or while a `saveable` run is
+ * suspended. Secrets are blotted out. Unless `key` is empty, the save is signed with it. */
+nacre_status nacre_sandbox_save(nacre_bytes *out, nacre_sandbox *sandbox, nacre_str key, nacre_error *err);
+
+/* Fills a sandbox that has been given its tools, mounts and secrets, but has no files and has never run. The saved
+ * policy stays in force, and the sandbox's own narrows it. No tool is called and no mount is written. A save that is
+ * damaged, or not signed with just this key, gives NACRE_EINVAL. After any failure, free the sandbox. */
+nacre_status nacre_sandbox_load(nacre_sandbox *sandbox, nacre_str save, nacre_str key, nacre_error *err);
+
+/* Gives the JSON null, or if a run is suspended {"id": TEXT, "pending": as nacre_result_pending()}. Every save of one
+ * suspension has the same id. So that no call is made twice, resume only if you are the first to claim that id. */
+nacre_status nacre_sandbox_suspension(nacre_bytes *out, const nacre_sandbox *sandbox, nacre_error *err);
+
 /* ---- Files ---- */
 
 /* These see the files as scripts do, mounts included, and obey the same limits, though not permission bits. A relative
@@ -170,7 +207,7 @@ nacre_status nacre_sandbox_tools(nacre_bytes *out, nacre_sandbox *sandbox, nacre
 nacre_status nacre_sandbox_check(nacre_bytes *out, nacre_sandbox *sandbox, nacre_str tool, nacre_str args,
                                  nacre_error *err);
 
-/* A number that no other call of the same sandbox has. */
+/* A number that no other call of the same sandbox has. It stays the same across a save and a resume. */
 uint64_t nacre_call_id(const nacre_call *call);
 nacre_str nacre_call_tool(const nacre_call *call);
 /* The JSON object that the gate checked, with the schema's defaults filled in. Bytes are {"$bytes": BASE64}. */
@@ -212,7 +249,7 @@ bool nacre_approval_cancelled(const nacre_approval *approval);
 typedef enum {
     NACRE_REJECT,
     NACRE_APPROVE, /* the call goes through the gate again, so it may yet be refused */
-    NACRE_SUSPEND  /* the run ends as NACRE_RUN_SUSPENDED, once it can do nothing else */
+    NACRE_SUSPEND  /* once the run can do nothing else it gives NACRE_RUN_SUSPENDED, and waits to be resumed */
 } nacre_verdict;
 
 typedef enum {
@@ -358,13 +395,18 @@ typedef struct {
     bool approval_events;
 
     nacre_str trace_id; /* the caller's own, for this run's audit events; at most 256 bytes */
+
+    bool saveable; /* keep a journal, so that the run can be saved if it is suspended */
+    /* Go on with the suspended run, and leave the fields from `language` to `fresh` zero. Its pending calls go through
+     * the gate and to the approver again, with the same ids. The result is that of the whole run. */
+    bool resume;
 } nacre_run_options;
 
 /* Runs a script to its end, calling the tools' handlers. */
 nacre_status nacre_run(nacre_result **out, nacre_sandbox *sandbox, const nacre_run_options *options, nacre_error *err);
 
 /* Ends the run that is under way, if any, with NACRE_RUN_CANCELLED. Any thread, or a signal handler, may call it.
- * It interrupts nacre_run_wait() but does not call on_wake. */
+ * It interrupts nacre_run_wait() but does not call on_wake. A suspended run is dropped, to make way for another. */
 void nacre_sandbox_cancel(nacre_sandbox *sandbox);
 
 /* The event API, on which nacre_run() is built. The library never waits: start a run, then ask for the next event

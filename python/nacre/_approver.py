@@ -40,8 +40,11 @@ class Asking:
             self._task.cancel()
 
     def _ask(self, caught: type[BaseException]) -> None:
+        resumption = self._run.resumption
         try:
-            if self._recall():
+            if resumption and self._approval.id in resumption.decisions:
+                self._answer(resumption.decisions[self._approval.id])
+            elif self._recall():
                 self._run.wake()
             elif inspect.isawaitable(outcome := self._consult()):
                 self._start_task(outcome)
@@ -59,6 +62,8 @@ class Asking:
 
     def _consult(self) -> object:
         approve, approval = self._run.approve, self._approval
+        if approve is None and self._run.resumption and approval.id in self._run.resumption.pending:
+            return "suspend"
         if approve is None or not approval.is_open:
             return Decision(False, reason="there is nobody to ask")
         if isinstance(approve, str):

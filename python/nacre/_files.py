@@ -23,7 +23,7 @@ class Files(MutableMapping[str, bytes]):
 
     def __getitem__(self, path: str | os.PathLike[str]) -> bytes:
         try:
-            data = self._box.read_file(_encode(path))
+            data = self._box.read_file(encode_path(path))
         except ConfigError as problem:  # A folder, or no path at all, is not in the mapping.
             raise KeyError(path) from problem
         if data is None:
@@ -31,10 +31,10 @@ class Files(MutableMapping[str, bytes]):
         return data
 
     def __setitem__(self, path: str | os.PathLike[str], data: Data) -> None:
-        self._box.write_file(_encode(path), to_bytes(data, f"the file {path!r}"))
+        self._box.write_file(encode_path(path), to_bytes(data, f"the file {path!r}"))
 
     def __delitem__(self, path: str | os.PathLike[str]) -> None:
-        if not self._box.remove_file(_encode(path)):
+        if not self._box.remove_file(encode_path(path)):
             raise KeyError(path)
 
     def __iter__(self) -> Iterator[str]:
@@ -54,5 +54,5 @@ class Files(MutableMapping[str, bytes]):
         return self._box.list_files(b"/workspace") or b""
 
 
-def _encode(path: object) -> bytes:
+def encode_path(path: object) -> bytes:
     return to_bytes(os.fspath(path) if isinstance(path, os.PathLike) else path, "a path")

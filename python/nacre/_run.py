@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from ._approver import Asking
     from ._native import Approval, Call
     from ._output import Output
+    from ._resume import Resumption
     from ._sandbox import Sandbox
     from ._tasks import Tasks
     from ._values import Data
@@ -40,6 +41,7 @@ class Run:
     _context: Context | None = None
     _asking: Asking | None = None
     _is_audited = False
+    resumption: Resumption | None = None
 
     def __init__(self, sandbox: Sandbox, on_output: Callable[[Output], object] | None, trace_id: str | None) -> None:
         if on_output is not None and not callable(on_output):
@@ -87,11 +89,15 @@ class Run:
         if not isinstance(code, str):
             raise ConfigError(f"the code must be a str, not {type(code).__name__}")
         source, data = _encode_source(code), to_bytes(stdin, "stdin")
-        can_ask = self.approve is not None or bool(self.store)
+        can_suspend = self.approve is not None
+        can_ask = can_suspend or bool(self.store) or self.resumption is not None
+        if self.resumption:
+            self.resumption.check_current()
         if self.events:
             self.events.begin_run()
             self._is_audited = True
-        self.box.start(self.number, language, source, data, fresh, self.on_output is not None, can_ask, self.trace)
+        streams = self.on_output is not None
+        self.box.start(self.number, language, source, data, fresh, streams, can_ask, can_suspend, self.trace)
 
     def end_audit(self, on_delivered: Callable[[], object]) -> float:
         """Follows finish(). Gives how many seconds to wait for `on_delivered`."""

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from ._blocking import BlockingRun
 from ._config import BUILT_IN_TOOLS, open_file, open_with, refuse_keyword, to_json, to_path
-from ._native import JS, SH, ConfigError, open_box
+from ._native import JS, RESUME, SH, ConfigError, open_box
 from ._values import to_bytes
 
 TYPE_CHECKING = False
@@ -11,9 +11,10 @@ if TYPE_CHECKING:
     from os import PathLike
     from typing import Any, Literal, NoReturn, Self
 
-    from ._decisions import ApprovalRequest
+    from ._decisions import ApprovalRequest, Decision
     from ._events import Events
     from ._files import Files
+    from ._native import Box
     from ._output import Output
     from ._result import Result
     from ._run import Run
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from ._values import Data
 
     Handler = Callable[..., object]
+    Approver = Callable[[ApprovalRequest], object] | Literal["suspend"]
+    Decisions = Mapping[int, bool | Decision] | Mapping[str, bool | Decision]
     OnOutput = Callable[[Output], object] | None
 
 _PREAMBLE = """\
@@ -58,7 +61,19 @@ class Sandbox:
         trace_id: The caller's own id for the events of every run.
     """
 
-    __slots__ = ("__weakref__", "_approve", "_box", "_events", "_inline", "_queue", "_store", "_tools", "_trace")
+    __slots__ = (
+        "__weakref__",
+        "_approve",
+        "_box",
+        "_claim",
+        "_events",
+        "_inline",
+        "_is_loaded",
+        "_queue",
+        "_store",
+        "_tools",
+        "_trace",
+    )
 
     def __init__(
         self,
@@ -74,7 +89,7 @@ class Sandbox:
         files: Mapping[str, Data] | None = None,
         config: str | PathLike[str] | None = None,
         inline: bool = False,
-        approve: Callable[[ApprovalRequest], object] | Literal["suspend"] | None = None,
+        approve: Approver | None = None,
         approvals: str | PathLike[str] | None = None,
         on_event: Callable[[dict[str, Any]], object] | None = None,
         on_event_error: Callable[[BaseException], object] | None = None,
@@ -85,9 +100,8 @@ class Sandbox:
     ) -> None:
         if unknown:
             raise refuse_keyword(next(iter(unknown)))
-        if approve is not None and not callable(approve) and approve != "suspend":
-            raise ConfigError('approve must be a function of one argument, or "suspend"')
-        self._approve = approve
+        self._approve = approve if approve is None else _check_approver(approve)
+        self._claim: Callable[[str], object] | None = None
         self._store = to_path(approvals, "approvals")
         self._trace = b"" if trace_id is None else to_bytes(trace_id, "trace_id")
         self._events: Events | None = None
@@ -118,8 +132,8 @@ class Sandbox:
             self._box, has_grants = open_file(config, settings)
         else:
             self._box = open_with(settings, has_built_ins) if settings else open_box(b"")
-        for name, tool in self._tools.items():
-            self._box.add_tool(name.encode(), *tool.definition, not has_grants)
+        for name, tool in self._tools.items():  # A save brings its own grants.
+            self._box.add_tool(name.encode(), *tool.definition, not has_grants and not hasattr(self, "_is_loaded"))
         if guards is not None or config is not None:
             self._box.validate()
         if on_event is not None or audit is not None:
@@ -197,6 +211,122 @@ class Sandbox:
         return await AsyncRun(self, on_output, trace_id).execute(SH, code, stdin, fresh)
 
     @property
+    def pending(self) -> list[ApprovalRequest]:
+        """The calls that the suspended run, if there is one, waits to have approved."""
+        from ._decisions import ApprovalRequest
+
+        suspension = self._box.suspension()
+        return [ApprovalRequest(**call) for call in suspension["pending"]] if suspension else []
+
+    def resume(self, decisions: Decisions, *, on_output: OnOutput = None, trace_id: str | None = None) -> Result:
+        """Goes on with the suspended run, and gives the result of all of it. `on_output` gets only what is new.
+
+        Args:
+            decisions: True, False or a Decision for pending calls, by id. Each goes through the gate again. A call that
+                is left out goes to the approver, or without one stays pending.
+        """
+        from ._resume import Resumption
+
+        run = BlockingRun(self, on_output, trace_id)
+        run.resumption = Resumption(self._box, decisions)
+        run.resumption.claim(self._claim)
+        return run.execute(RESUME, "", b"", False)
+
+    async def resume_async(
+        self, decisions: Decisions, *, on_output: OnOutput = None, trace_id: str | None = None
+    ) -> Result:
+        """Like resume(), without blocking the loop. The `claim` of load() may be async."""
+        from ._async import AsyncRun
+        from ._resume import Resumption
+
+        run = AsyncRun(self, on_output, trace_id)
+        run.resumption = Resumption(self._box, decisions)
+        await run.resumption.claim_async(self._claim)
+        return await run.execute(RESUME, "", b"", False)
+
+    def save(self, key: Data | None = None) -> bytes:
+        """The files, variables and policy, and the run if one is suspended. With `key`, the save is signed."""
+        return self._box.save(_to_key(key))
+
+    @classmethod
+    def load(
+        cls,
+        data: bytes | bytearray | memoryview,
+        key: Data | None = None,
+        *,
+        claim: Callable[[str], object] | None = None,
+        **options: Any,
+    ) -> Self:
+        """Makes a sandbox from a save. No tool is called.
+
+        Args:
+            key: The one that it was saved with. Without one, anybody who could change the save sets the policy.
+            claim: Gets the save's id before a resume, and must return True. Let it do so once for each id.
+            options: As for Sandbox(). Give tools, mounts and secrets again. Grants, guards and limits only narrow the
+                saved ones.
+        """
+        if not isinstance(data, bytes | bytearray | memoryview):
+            raise ConfigError(f"a save is bytes, not {type(data).__name__}")
+        if claim is not None and not callable(claim):
+            raise ConfigError("claim must be a function of one argument")
+        if "files" in options:
+            raise ConfigError("a save has its own files; write to .files once it is loaded")
+        sandbox = cls.__new__(cls)
+        sandbox._is_loaded = True
+        sandbox.__init__(**options)  # type: ignore[misc]
+        sandbox._claim = claim
+        try:
+            sandbox._box.load(bytes(data), _to_key(key))
+        except BaseException:
+            sandbox.close()
+            raise
+        return sandbox
+
+    def fork(self) -> Self:
+        """A copy, with the same files and variables, that is independent but for budgets and marks. Between runs."""
+        return self._derive(self._box.fork())
+
+    def child(
+        self,
+        grants: Sequence[Mapping[str, Any]] = (),
+        *,
+        guards: Sequence[Mapping[str, Any]] | None = None,
+        limits: Mapping[str, int | None] | None = None,
+        env: Mapping[str, str] | None = None,
+        folder: str | PathLike[str] | None = None,
+        read_only: bool = False,
+        approve: Approver | None = None,
+    ) -> Self:
+        """A narrower sandbox, with a copy of the files and new interpreters. Between runs.
+
+        Args:
+            grants: A call must pass these and this sandbox's. The child sees no tool that they do not name.
+            limits: They can only be lower than this sandbox's.
+            folder: Becomes its /workspace, and is all that it sees.
+            read_only: It can write only to a /tmp that starts empty.
+            approve: By default, this sandbox's.
+        """
+        from ._files import encode_path
+
+        path = b"" if folder is None else encode_path(folder)
+        if not isinstance(read_only, bool) or (folder is not None and not path):
+            raise ConfigError("read_only must be True or False, and folder must not be empty")
+        approver = self._approve if approve is None else _check_approver(approve)
+        given = (("grants", grants), ("guards", guards), ("limits", limits), ("env", env))
+        policy = to_json({key: value for key, value in given if value is not None}, "a child's settings")
+        child = self._derive(self._box.child(policy, path, read_only))
+        child._approve = approver
+        child._store = b""  # What was approved for the parent must not answer a guard of the child's.
+        return child
+
+    def _derive(self, box: Box) -> Self:
+        other = object.__new__(type(self))
+        other._box, other._queue, other._claim = box, [], None
+        other._tools, other._inline, other._approve = self._tools, self._inline, self._approve
+        other._store, other._events, other._trace = self._store, self._events, self._trace
+        return other
+
+    @property
     def files(self) -> Files:
         """The files, as a mutable mapping of bytes. Handlers and other threads may use it during a run."""
         from ._files import Files
@@ -220,7 +350,8 @@ class Sandbox:
         return f"{_PREAMBLE}\n{_CALLING}\n\n```ts\n{declarations}\n```"
 
     def cancel(self) -> None:
-        """Ends the run that is under way, if any, with the status "cancelled". Any thread may call it."""
+        """Ends the run that is under way, if any, with the status "cancelled", or drops a suspended one. Any thread may
+        call it."""
         self._box.cancel()
         for run in self._queue[:1]:
             run.wake()
@@ -243,3 +374,17 @@ class Sandbox:
 
     async def __aexit__(self, *exception: object) -> None:
         self.close()
+
+
+def _check_approver(approve: Approver) -> Approver:
+    if not callable(approve) and approve != "suspend":
+        raise ConfigError('approve must be a function of one argument, or "suspend"')
+    return approve
+
+
+def _to_key(key: Data | None) -> bytes:
+    if key is None:
+        return b""
+    if data := to_bytes(key, "the key"):
+        return data
+    raise ConfigError("the key is empty; give some 32 random bytes, or None")

@@ -24,7 +24,9 @@ static void release(np_box *box) {
     nacre_sandbox_free(box->sandbox);
     box->sandbox = NULL;
     box->host = NULL;
-    if (!host || box->made_at != np_forks) return; /* Its threads and programs are the parent's. */
+    if (!host || --*box->host_users > 0) return;
+    nc_free(NULL, box->host_users);
+    if (box->made_at != np_forks) return; /* Its threads and programs are the parent's. */
     PyThreadState *thread = PyEval_SaveThread();
     nacre_host_free(host);
     PyEval_RestoreThread(thread);
@@ -59,18 +61,27 @@ void np_visit_end(np_visit *visit) {
 
 static nacre_status open_with_host(np_box *box, nacre_str config, nacre_str file, nacre_error *err) {
     nacre_host_options options = {.size = sizeof options, .config_file = file, .config = config};
+    if ((box->host_users = nc_alloc(NULL, sizeof *box->host_users)) == NULL) return NACRE_ENOMEM;
+    *box->host_users = 1;
     nacre_status status = nacre_host_new(&box->host, &options, err);
+    if (status != NACRE_OK) nc_free(NULL, box->host_users);
     return status == NACRE_OK ? nacre_host_sandbox_new(&box->sandbox, box->host, err) : status;
 }
 
-PyObject *np_box_open(PyObject *Py_UNUSED(module), PyObject *args) {
-    nacre_str policy, file = {0};
-    if (!PyArg_ParseTuple(args, "O&|O&", np_borrow, &policy, np_borrow, &file)) return NULL;
+np_box *np_box_new(void) {
     np_box *box = (np_box *)PyType_GenericAlloc(np_box_type, 0);
     if (!box) return NULL;
     pthread_mutex_init(&box->lock, NULL);
     pthread_mutex_init(&box->turnstile, NULL);
     box->made_at = box->entered_at = np_forks;
+    return box;
+}
+
+PyObject *np_box_open(PyObject *Py_UNUSED(module), PyObject *args) {
+    nacre_str policy, file = {0};
+    if (!PyArg_ParseTuple(args, "O&|O&", np_borrow, &policy, np_borrow, &file)) return NULL;
+    np_box *box = np_box_new();
+    if (!box) return NULL;
     nacre_error err;
     nacre_options options = {.size = sizeof options, .policy = policy};
     nacre_status status =
@@ -202,6 +213,11 @@ static PyMethodDef methods[] = {
     {"has_dispatched", box_has_dispatched, METH_NOARGS},
     {"cancel", box_cancel, METH_NOARGS},
     {"close", box_close, METH_NOARGS},
+    {"fork", np_state_fork, METH_NOARGS},
+    {"child", np_state_child, METH_VARARGS},
+    {"save", np_state_save, METH_O},
+    {"load", np_state_load, METH_VARARGS},
+    {"suspension", np_state_suspension, METH_NOARGS},
     {"add_tool", box_add_tool, METH_VARARGS},
     {"validate", box_validate, METH_NOARGS},
     {"audit", np_sink_open, METH_VARARGS},

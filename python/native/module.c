@@ -76,6 +76,7 @@ PyMODINIT_FUNC PyInit__native(void) {
         add_type(&np_result_type, module, &np_result_spec) && add_type(&np_approval_type, module, &np_approval_spec) &&
         add_type(&np_sink_type, module, &np_sink_spec) &&
         PyModule_AddStringConstant(module, "VERSION", nacre_version()) == 0 &&
+        PyModule_AddIntConstant(module, "RESUME", NP_RESUME) == 0 &&
         PyModule_AddIntConstant(module, "JS", NACRE_JS) == 0 && PyModule_AddIntConstant(module, "SH", NACRE_SH) == 0)
         return module;
     Py_XDECREF(module);

@@ -50,6 +50,7 @@ typedef struct {
     PyObject base;
     nacre_sandbox *sandbox;
     nacre_host *host;
+    size_t *host_users; /* under the GIL: forks and children share the host */
     pthread_mutex_t lock;
     pthread_mutex_t turnstile; /* held while waiting for `lock`, so that a run cannot take it back at once */
     atomic_ullong run;         /* the caller's number for the run under way, or 0; written under `lock` */
@@ -57,12 +58,13 @@ typedef struct {
 
     /* Under the GIL. */
     size_t users;                 /* threads between np_box_enter() and np_box_leave() */
-    unsigned made_at, entered_at; /* values of np_forks */
+    unsigned made_at, entered_at; /* values of np_forks; the first is that of the host */
     bool is_closed;
 } np_box;
 
 extern PyType_Spec np_box_spec;
 PyObject *np_box_open(PyObject *module, PyObject *args);
+np_box *np_box_new(void); /* with no sandbox yet */
 /* True if the process forked while the box was in use, so that its state may be half written. */
 bool np_box_is_torn(const np_box *box);
 /* Keeps the sandbox from being freed. A closed box lets in only those who are finishing a run. */
@@ -81,8 +83,17 @@ typedef enum { NP_BRIEF, NP_LONG } np_stay;
 bool np_visit_begin(np_visit *visit, PyObject *box, np_stay stay);
 void np_visit_end(np_visit *visit);
 
+/* ---- state.c: forks, children and saves ---- */
+
+PyObject *np_state_fork(PyObject *self, PyObject *unused);
+PyObject *np_state_child(PyObject *self, PyObject *args);
+PyObject *np_state_save(PyObject *self, PyObject *key);
+PyObject *np_state_load(PyObject *self, PyObject *args);
+PyObject *np_state_suspension(PyObject *self, PyObject *unused);
+
 /* ---- run.c ---- */
 
+enum { NP_RESUME = -1 }; /* in place of a language */
 PyObject *np_run_start(PyObject *self, PyObject *args);
 PyObject *np_run_advance(PyObject *self, PyObject *const *args, Py_ssize_t count);
 PyObject *np_run_abort(PyObject *self, PyObject *number);

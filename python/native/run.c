@@ -19,14 +19,16 @@ typedef struct {
 PyObject *np_run_start(PyObject *self, PyObject *args) {
     nacre_run_options options = {.size = sizeof options};
     unsigned long long number;
-    int language, fresh, wants_output, can_ask;
+    int language, fresh, wants_output, can_ask, saveable;
     np_visit visit;
     nacre_error err;
-    if (!PyArg_ParseTuple(args, "KiO&O&pppO&", &number, &language, np_borrow, &options.code, np_borrow, &options.input,
-                          &fresh, &wants_output, &can_ask, np_borrow, &options.trace_id) ||
+    if (!PyArg_ParseTuple(args, "KiO&O&ppppO&", &number, &language, np_borrow, &options.code, np_borrow, &options.input,
+                          &fresh, &wants_output, &can_ask, &saveable, np_borrow, &options.trace_id) ||
         !np_visit_begin(&visit, self, NP_BRIEF))
         return NULL;
-    options.language = (nacre_language)language;
+    options.resume = language == NP_RESUME;
+    options.language = options.resume ? NACRE_JS : (nacre_language)language;
+    options.saveable = saveable;
     options.fresh = fresh;
     options.output_events = wants_output;
     options.approval_events = can_ask;

@@ -126,7 +126,7 @@ static nacre_decision ask(nc_buf *line, int terminal, const nacre_approval *appr
     return (nacre_decision){sizeof(nacre_decision)};
 }
 
-void nc_approver_answer(const nc_options *options, nacre_approval *approval) {
+void nc_approver_answer(const nc_options *options, nacre_approval *approval, bool was_pending) {
     nacre_approvals store = {sizeof store, .owner = nacre_cstr(options->owner)};
     nacre_decision decision = {sizeof decision, .reason = NC_LIT("there is no terminal to ask at")};
     nacre_error err;
@@ -135,7 +135,8 @@ void nc_approver_answer(const nc_options *options, nacre_approval *approval) {
         nc_say("stored approvals are not used: %s", err.message);
     if (is_answered) return;
     nc_buf line = nc_buf_make(NULL, LONGEST_ANSWER);
-    int terminal = open_terminal();
+    int terminal = options->suspend ? -1 : open_terminal();
+    if (options->suspend || was_pending) decision = (nacre_decision){sizeof decision, NACRE_SUSPEND};
     if (terminal >= 0) {
         decision = ask(&line, terminal, approval);
         close(terminal);

@@ -4,7 +4,8 @@
 
 #include "cli/options.h"
 
-/* Returns once it has answered. A caught signal rejects. */
-void nc_approver_answer(const nc_options *options, nacre_approval *approval);
+/* Returns once it has answered. A caught signal rejects. With --suspend nobody is asked, and a call that
+ * `was_pending` stays so if nobody can be. */
+void nc_approver_answer(const nc_options *options, nacre_approval *approval, bool was_pending);
 
 #endif

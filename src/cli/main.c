@@ -7,11 +7,11 @@ static const struct {
     const char *name, *summary;
     int (*run)(char **words); /* NULL for a name that is reserved */
 } commands[] = {
+    {"resume", "go on with a run that was suspended for approval", nc_resume_command},
     {"tools", "list and describe the tools that are granted", nc_tools_command},
     {"check", "check a configuration, or ask how it would decide a call", nc_check_command},
     {"approvals", "list and revoke the decisions that hold always", nc_approvals_command},
     {"secret", "store, list and remove secrets", nc_secret_command},
-    {"resume"},
     {"mcp"},
     {"serve"},
     {"token"},

@@ -8,7 +8,7 @@
 #include "cli/settings.h"
 #include "cli/signals.h"
 
-typedef enum { CONFIG, SETTING, JSON, AUDIT, CAPTURE, TRACE, HELP, NOT_YET } option_kind;
+typedef enum { CONFIG, SETTING, JSON, AUDIT, CAPTURE, TRACE, SUSPEND, APPROVE, REJECT, HELP, NOT_YET } option_kind;
 
 typedef struct {
     const char *name, *value_name;
@@ -33,17 +33,26 @@ static const option known[] = {
     {"--audit", "FILE", AUDIT, "append events to FILE, as a hash chain; nacre check verifies it"},
     {"--capture-content", NULL, CAPTURE, "put code, arguments, results and output in the events"},
     {"--trace-id", "ID", TRACE, "put ID in the events"},
+    {"--suspend", "FILE", SUSPEND, "when a call needs approval, save the run to FILE and exit with 75"},
+    {"--approve", "ID", APPROVE, "approve the pending call ID"},
+    {"--reject", "ID", REJECT, "reject the pending call ID"},
     {"--help", NULL, HELP, "print this help"},
     {"--workspace", "URL", NOT_YET},
-    {"--suspend", "FILE", NOT_YET},
 };
+
+static bool runs_scripts(const nc_usage *usage) { return usage->code_option || usage->resumes; }
+
+static bool applies(const option *row, const nc_usage *usage) {
+    if (row->kind == APPROVE || row->kind == REJECT) return usage->resumes;
+    return row->kind != SUSPEND || runs_scripts(usage);
+}
 
 static int print_help(const nc_usage *usage) {
     enum { NAME_COLUMNS = 28 };
     nc_buf text = nc_buf_make(NULL, SIZE_MAX);
     nc_buf_addf(&text, "%s\nOptions:\n", usage->help);
     for (const option *row = known; row < known + NC_COUNT(known); row++)
-        if (row->help)
+        if (row->help && applies(row, usage))
             nc_buf_addf(&text, "  %s %-*s %s\n", row->name, NAME_COLUMNS - (int)strlen(row->name),
                         row->value_name ? row->value_name : "", row->help);
     return nc_output_finish(&text, 0);
@@ -65,6 +74,12 @@ static int take(nc_options *options, const option *row, const char *value) {
         if (options->config) return nc_complain("--config is given twice; put it all in one file");
         options->config = value;
         break;
+    case SUSPEND:
+        if (options->suspend) return nc_complain("--suspend is given twice; name one file");
+        options->suspend = value;
+        break;
+    case APPROVE:
+    case REJECT:
     case SETTING: options->settings[options->setting_count++] = (struct nc_setting){row, value}; break;
     case JSON: options->json = true; break;
     case AUDIT:
@@ -87,6 +102,7 @@ static int read_option(nc_options *options, const nc_usage *usage, char ***words
     const option *row = known;
     while (row < known + NC_COUNT(known) && !nc_str_is(name, row->name)) row++;
     if (row == known + NC_COUNT(known)) return refuse_unknown(usage, name);
+    if (!applies(row, usage)) return nc_complain("nacre %s does not take %s", usage->command, row->name);
     if (!row->value_name && value.ptr) return nc_complain("%s takes no value", row->name);
     if (!row->value_name || value.ptr || row->kind == NOT_YET) return take(options, row, value.ptr);
     return **words ? take(options, row, *(*words)++) : nc_complain("%s needs a value: %s", row->name, row->value_name);
@@ -123,7 +139,7 @@ static int make_sandbox(nc_options *options) {
     nc_signals_guard(options->host);
     for (size_t i = 0; i < options->setting_count; i++) {
         const struct nc_setting *setting = &options->settings[i];
-        if (setting->option->apply(options->sandbox, setting->value, &err) != NACRE_OK)
+        if (setting->option->apply && setting->option->apply(options->sandbox, setting->value, &err) != NACRE_OK)
             return nc_complain("%s %.*s: %s", setting->option->name, NC_FMT(nacre_cstr(setting->value)), err.message);
     }
     if (options->config && !realpath(options->config, options->owner)) *options->owner = 0;
@@ -152,7 +168,7 @@ int nc_options_run(const nc_usage *usage, char **words, int (*command)(const nc_
     if (status == 0 && options.help)
         status = print_help(usage);
     else if (status == 0 && (status = make_sandbox(&options)) == 0 &&
-             (!usage->code_option || (status = start_audit(&options)) == 0))
+             (!runs_scripts(usage) || (status = start_audit(&options)) == 0))
         status = command(&options, context);
     nacre_sandbox_free(options.sandbox);
     nacre_audit_file_close(options.audit_file);
@@ -164,5 +180,14 @@ int nc_options_run(const nc_usage *usage, char **words, int (*command)(const nc_
 const char *nc_options_allowed(const nc_options *options, size_t index) {
     for (size_t i = 0; i < options->setting_count; i++)
         if (options->settings[i].option->apply == nc_set_grant && index-- == 0) return options->settings[i].value;
+    return NULL;
+}
+
+const char *nc_options_decided(bool *approves, const nc_options *options, size_t index) {
+    for (size_t i = 0; i < options->setting_count; i++) {
+        option_kind kind = options->settings[i].option->kind;
+        *approves = kind == APPROVE;
+        if ((kind == APPROVE || kind == REJECT) && index-- == 0) return options->settings[i].value;
+    }
     return NULL;
 }

@@ -11,11 +11,12 @@ typedef struct {
     const char *command;
     const char *code_option; /* the option that gives a script, which ends the options; or NULL */
     const char *help;        /* what --help says before the options */
+    bool resumes;
 } nc_usage;
 
 typedef struct {
     bool json, help, capture_content;
-    const char *config, *audit, *trace_id;
+    const char *config, *audit, *trace_id, *suspend;
     char owner[PATH_MAX]; /* of stored approvals: the configuration's real path, if it has one */
     char **operands;      /* ends with NULL */
     bool has_code;        /* the first operand is the value of `code_option` */
@@ -33,5 +34,7 @@ int nc_options_run(const nc_usage *usage, char **words, int (*command)(const nc_
 
 /* Returns the pattern of an --allow, counted from 0, or NULL past the last. */
 const char *nc_options_allowed(const nc_options *options, size_t index);
+/* The same for the id of an --approve or a --reject. */
+const char *nc_options_decided(bool *approves, const nc_options *options, size_t index);
 
 #endif

@@ -12,6 +12,7 @@
 #include "cli/cli.h"
 #include "cli/output.h"
 #include "cli/signals.h"
+#include "cli/suspend.h"
 
 /* How long the result waits for a reader once the time is up. */
 #define LAST_WORDS_NS (500 * NC_MS)
@@ -22,6 +23,7 @@ typedef struct {
     const nc_options *options;
     int bell; /* rung by answers and signals, for the waits that also watch standard input */
     bool wants_input;
+    const nc_resumption *resumption;
     int64_t deadline; /* of wall_ms, which output must meet too */
 } attached_run;
 
@@ -53,7 +55,8 @@ static nacre_status wait_for_news(attached_run *run, int64_t timeout_ns, nacre_e
 static void seek_approval(attached_run *run, nacre_approval *approval) {
     int64_t began = nc_now();
     nc_output_limit(NC_NEVER, 0);
-    nc_approver_answer(run->options, approval);
+    if (!nc_resumption_answer(run->resumption, run->options, approval))
+        nc_approver_answer(run->options, approval, nc_resumption_has(run->resumption, nacre_approval_id(approval)));
     run->deadline = nc_add_capped(run->deadline, nc_now() - began);
     nc_output_limit(run->deadline, 0);
     if (nc_signal_caught()) nc_signals_tick_after(0);
@@ -126,6 +129,8 @@ static int run_and_report(attached_run *run, const nacre_run_options *script, bo
     if (outcome != NACRE_OK) {
         nc_say("%s", err.message);
         abandon(sandbox);
+    } else if (nacre_result_status(result) == NACRE_RUN_SUSPENDED && !nc_suspend(run->options, result)) {
+        nc_say("the run is lost; the calls that it made have had their effects");
     } else if (!nc_output_is_broken()) {
         if (is_interactive && nc_signal_caught() == SIGINT) nc_output_write(NACRE_STDERR, NC_LIT("\n")); /* after ^C */
         status = run->options->json ? report_json(result) : report_text(result, is_interactive);
@@ -135,13 +140,15 @@ static int run_and_report(attached_run *run, const nacre_run_options *script, bo
     return audit && nacre_audit_file_status(audit, &err) != NACRE_OK ? nc_complain("%s", err.message) : status;
 }
 
-int nc_run_attached(const nc_options *options, nacre_run_options script, bool is_interactive) {
-    attached_run run = {options, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+static int attach(const nc_options *options, nacre_run_options script, bool is_interactive,
+                  const nc_resumption *resumption) {
+    attached_run run = {options, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), .resumption = resumption};
     if (run.bell < 0) return nc_complain("cannot start: %s", strerror(errno));
     script.size = sizeof script;
     script.output_events = !options->json;
     script.input_events = script.approval_events = true;
     script.trace_id = nacre_cstr(options->trace_id);
+    script.saveable = options->suspend != NULL;
     script.on_wake = ring;
     script.user = &run;
     nc_signals_watch(options->sandbox, run.bell);
@@ -149,4 +156,13 @@ int nc_run_attached(const nc_options *options, nacre_run_options script, bool is
     nc_signals_watch(NULL, -1);
     close(run.bell);
     return status;
+}
+
+int nc_run_attached(const nc_options *options, nacre_run_options script, bool is_interactive) {
+    if (options->suspend && !nc_suspend_prepare(options->suspend)) return NC_EXIT_OWN_ERROR;
+    return attach(options, script, is_interactive, NULL);
+}
+
+int nc_run_resumed(const nc_options *options, const nc_resumption *resumption) {
+    return attach(options, (nacre_run_options){.resume = true}, false, resumption);
 }

@@ -43,7 +43,8 @@ static int run_file(const nc_options *options, const nc_language *language) {
 static int run_script(const nc_options *options, const void *context) {
     const nc_language *language = context;
     char **words = options->operands;
-    if (!words[0] && isatty(STDIN_FILENO)) return nc_interact(options, language);
+    if (!words[0] && isatty(STDIN_FILENO))
+        return options->suspend ? nc_complain("--suspend needs a script") : nc_interact(options, language);
     if (!options->has_code) return run_file(options, language);
     nacre_run_options script = {.language = language->id, .code = nacre_cstr(words[0])};
     return run_with_arguments(options, script, words + 1 + (words[1] && strcmp(words[1], "--") == 0));
@@ -56,7 +57,8 @@ int nc_script_command(const nc_language *language, char **words) {
                    "Runs %s in a sandbox that has only the tools and folders it is given.\n"
                    "Options come first: all that follows the script is its own. With no script, a terminal gets\n"
                    "an interactive session, and anything else on standard input is read as the script.\n\n"
-                   "Exit status: the script's own; 124 after a limit; 125 for Nacre's own errors; 130 after Ctrl-C.\n",
+                   "Exit status: the script's own; 75 if suspended; 124 after a limit; 125 for Nacre's own errors;\n"
+                   "130 after Ctrl-C.\n",
                    language->name, language->code_option, language->title);
     return nc_options_run(&(nc_usage){language->name, language->code_option, help}, words, run_script, language);
 }

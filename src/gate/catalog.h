@@ -39,6 +39,7 @@ struct nc_gate {
     nc_entry **tools; /* those that are defined */
     size_t tool_count, tool_capacity;
     bool is_sorted, is_checked;
+    bool follows_save;               /* its ancestors were read from a save */
     bool only_guards;                /* its one grant is of everything, and was not asked for */
     nc_grant **grants, *wild_grants; /* the second lists those with a *, latest first */
     size_t grant_count, grant_capacity;

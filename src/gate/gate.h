@@ -47,6 +47,8 @@ nacre_status nc_gate_read(nc_gate *gate, nacre_str json, bool has_grants, nacre_
 void nc_gate_write_marks(nc_buf *out, const nc_gate *gate);
 nacre_status nc_gate_read_marks(nc_gate *gate, const nc_json *marks, nacre_error *err);
 
+/* Whether it, or an ancestor, has a guard that asks. */
+bool nc_gate_can_ask(const nc_gate *gate);
 /* Whether the tool is defined, granted or not. No guest may learn this. */
 bool nc_gate_knows(const nc_gate *gate, nacre_str name);
 /* The tools that some grant names, in name order. Start with `*cursor` at 0; NULL follows the last. */

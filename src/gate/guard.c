@@ -102,3 +102,10 @@ nacre_status nc_guards_check(const nc_gate *gate, nacre_error *err) {
     }
     return status;
 }
+
+bool nc_gate_can_ask(const nc_gate *gate) {
+    for (; gate; gate = gate->parent)
+        for (size_t i = 0; i < gate->guard_count; i++)
+            if (!gate->guards[i].denies) return true;
+    return false;
+}

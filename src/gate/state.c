@@ -38,16 +38,38 @@ static void write_grants(nc_buf *out, const nc_gate *gate, void (*write)(nc_buf 
     }
 }
 
-static void write_levels(nc_buf *out, const nc_gate *gate) {
-    if (gate->parent) write_levels(out, gate->parent);
-    if (gate->only_guards && gate->guard_count == 0) return; /* or each load and save would add a level */
-    nc_buf_adds(out, gate->parent ? ",{\"grants\":[" : "{\"grants\":[");
+static void write_rules(nc_buf *out, const nc_gate *gate) {
+    nc_buf_adds(out, "{\"grants\":[");
     write_grants(out, gate, write_grant);
     nc_buf_adds(out, "],\"guards\":[");
     for (size_t i = 0; i < gate->guard_count; i++) {
         if (i) nc_buf_addc(out, ',');
         nc_json_write(out, gate->guards[i].source, NULL);
     }
+}
+
+/* A save is mostly loaded under the policy that it has already, or under none. Writing that too would add a level at
+ * each load and save. */
+static bool adds_nothing(const nc_gate *gate) {
+    if (!gate->follows_save) return false;
+    bool is_repeated = gate->only_guards && gate->guard_count == 0;
+    nc_buf own = nc_buf_make(NULL, SIZE_MAX), other = own;
+    write_rules(&own, gate);
+    for (const nc_gate *above = gate->parent; above && !is_repeated; above = above->parent) {
+        nc_buf_truncate(&other, 0);
+        write_rules(&other, above);
+        is_repeated = !own.status && !other.status && nc_str_eq(nc_buf_str(&own), nc_buf_str(&other));
+    }
+    nc_buf_dispose(&own);
+    nc_buf_dispose(&other);
+    return is_repeated;
+}
+
+static void write_levels(nc_buf *out, const nc_gate *gate) {
+    if (gate->parent) write_levels(out, gate->parent);
+    if (adds_nothing(gate)) return;
+    if (gate->parent) nc_buf_addc(out, ',');
+    write_rules(out, gate);
     nc_buf_adds(out, "],\"used\":[");
     write_grants(out, gate, write_use);
     nc_buf_adds(out, "]}");
@@ -182,6 +204,7 @@ nacre_status nc_gate_read(nc_gate *gate, nacre_str json, bool has_grants, nacre_
         nc_gate_free(chain);
         return status;
     }
+    gate->follows_save = true;
     if ((status = nc_catalog_adopt(gate, chain, err)) != NACRE_OK || has_grants || gate->grant_count) return status;
     status = nc_gate_allow(gate, NC_LIT("**"), err);
     gate->only_guards = status == NACRE_OK;

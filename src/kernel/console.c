@@ -70,7 +70,7 @@ bool nc_console_feed(nc_kernel *kernel, nacre_str data) {
     }
     nc_buf_add(&console->input, data);
     console->input_open = data.len > 0;
+    kernel->run.changes += console->input_wanted;
     console->input_wanted = false;
-    kernel->run.changes++;
     return console->input.status == NACRE_OK;
 }

@@ -65,10 +65,10 @@ void nc_door_buffer(nc_journal *journal, nc_buf *buffer); /* In a replay it must
 void nc_door_stat(nc_journal *journal, nc_stat *stat);
 int64_t nc_door_clock(nc_journal *journal, int clock, int64_t now);
 
-/* replay.c. Writes the run of a kernel in which every process waits. `waits_since` ends its wall time. */
-nacre_status nc_journal_write(nc_buf *out, nc_kernel *kernel, int64_t waits_since, nacre_error *err);
+/* replay.c. Writes the run of a kernel that is paused. */
+nacre_status nc_journal_write(nc_buf *out, nc_kernel *kernel, nacre_error *err);
 /* Starts that run in a kernel that was restored from `start`, which it takes over, and brings it to the same point.
- * After a success nc_run_finish() and nc_run_dispose() must follow. */
+ * After a success it is paused, and nc_run_finish() and nc_run_dispose() must follow. */
 nacre_status nc_journal_replay(nc_kernel *kernel, nc_snapshot *start, nc_wire *in, bool is_masked, nacre_error *err);
 
 /* scheduler.c. Runs one process until the journal's turn has `calls`, or it cannot go on. */

@@ -36,6 +36,7 @@ typedef struct {
     int64_t cpu_ns;
     int64_t cpu_read, cpu_read_at; /* the last reading of the thread's CPU clock, and when it was made */
     int64_t now;                   /* as of the last check */
+    int64_t paused_at;
     int64_t grace_steps, grace_ends;
 } nc_budget;
 
@@ -108,10 +109,10 @@ typedef struct {
 
 /* Between runs. A fork has no view; a child has one, and new interpreters. `copy` has no mounts yet. */
 nacre_status nc_kernel_copy(nc_kernel *copy, nc_kernel *kernel, const nc_view *view, nacre_error *err);
-/* `waits_since` is 0 between runs, or else when the run, which has a journal, was suspended. */
-nacre_status nc_kernel_write(nc_buf *out, nc_kernel *kernel, int64_t waits_since, nacre_error *err);
+/* Between runs, or with `has_run` while one is paused. */
+nacre_status nc_kernel_write(nc_buf *out, nc_kernel *kernel, bool has_run, nacre_error *err);
 /* `saved` is not trusted, and gets only the host's folders that the kernel has mounted. If it has a run, that is
- * under way after a success. No tool is called, no mount is written and no output is streamed. */
+ * paused after a success. No tool is called, no mount is written and no output is streamed. */
 nacre_status nc_kernel_read(nc_kernel *kernel, nacre_str saved, nc_saved_as kind, nacre_error *err);
 
 /* run.c. After a successful start, nc_run_finish() and nc_run_dispose() must follow. The session in slot
@@ -121,6 +122,11 @@ static inline bool nc_run_is_over(const nc_kernel *kernel) { return !kernel->run
 /* Ends whatever still runs, and settles the status and the usage. Returns true if the session was lost. */
 bool nc_run_finish(nc_kernel *kernel);
 void nc_run_dispose(nc_kernel *kernel);
+/* While a run is paused its wall time, its sleeps and its monotonic clock stand still. */
+void nc_run_pause(nc_kernel *kernel);
+void nc_run_unpause(nc_kernel *kernel);
+/* Whether the run was replayed from a save that had secrets blotted out. */
+bool nc_run_is_masked(const nc_kernel *kernel);
 /* An idle session is parked if address space is short. */
 void nc_session_rest(nc_process *session);
 nacre_status nc_session_unpark(nc_process *session, nacre_error *err);

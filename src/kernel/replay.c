@@ -8,21 +8,26 @@ enum { SLOWDOWN = 10, SPARE_MS = 1000 };
 /* Keeps a forged amount far from overflow. */
 #define MOST_USED (INT64_MAX / 4)
 
+static int64_t uptime_at(const nc_kernel *kernel, int64_t time) {
+    return NC_MAX(NC_MIN(NC_MIN(time, MOST_USED) - kernel->booted_at, MOST_USED), 1);
+}
+
 static void put_waiting(nc_buf *out, const nc_kernel *kernel) {
     for (const nc_process *process = kernel->run.processes; process; process = process->next) {
         if (process->state != NC_PROCESS_BLOCKED || process->changes_seen != kernel->run.changes) continue;
         nc_put_number(out, (uint64_t)process->pid);
-        nc_put_number(out, process->wake_at ? (uint64_t)NC_MIN(process->wake_at - kernel->booted_at, MOST_USED) : 0);
+        nc_put_number(out, process->wake_at ? (uint64_t)uptime_at(kernel, process->wake_at) : 0);
     }
     nc_put_number(out, 0);
 }
 
 static int64_t wall_limit(const nc_kernel *kernel) { return nc_scale_capped(kernel->limits[NC_LIMIT_WALL_MS], NC_MS); }
 
-nacre_status nc_journal_write(nc_buf *out, nc_kernel *kernel, int64_t waits_since, nacre_error *err) {
+nacre_status nc_journal_write(nc_buf *out, nc_kernel *kernel, nacre_error *err) {
     nc_journal *journal = kernel->run.journal;
     const nc_budget *budget = &kernel->run.budget;
-    if (!journal || kernel->run.stopping) return nc_fail(err, NACRE_ESTATE, "this run cannot be saved; resume it");
+    if (!journal) return nc_fail(err, NACRE_ESTATE, "this run has no journal; to save one, start it with `saveable`");
+    if (kernel->run.stopping) return nc_fail(err, NACRE_ESTATE, "this run has failed; resume it to get its result");
     nc_journal_end_turn(journal);
     if (journal->heap.exceeded)
         return nc_fail(err, NACRE_ELIMIT,
@@ -32,7 +37,7 @@ nacre_status nc_journal_write(nc_buf *out, nc_kernel *kernel, int64_t waits_sinc
     nc_snapshot_write(out, &journal->start);
     nc_put_number(out, (uint64_t)budget->cpu_ns);
     nc_put_number(out, (uint64_t)nc_budget_steps(kernel));
-    nc_put_number(out, (uint64_t)NC_MAX(waits_since - budget->started_at, 0));
+    nc_put_number(out, (uint64_t)NC_MAX(budget->paused_at - budget->started_at, 0));
     nc_put_text(out, nc_buf_str(&journal->opening));
     nc_put_text(out, nc_buf_str(&journal->schedule));
     nc_put_text(out, nc_buf_str(&journal->inputs));
@@ -152,14 +157,15 @@ static void lift_limits(nc_kernel *kernel, int64_t cpu_ns) {
     limits[NC_LIMIT_WALL_MS] = limits[NC_LIMIT_STEPS] = NACRE_UNLIMITED;
 }
 
-static void carry_on(nc_kernel *kernel, int64_t cpu_ns, int64_t steps, int64_t wall_ns) {
+static void carry_on(nc_kernel *kernel, int64_t cpu_ns, int64_t steps, int64_t wall_ns, int64_t loaded_at) {
     nc_budget *budget = &kernel->run.budget;
     nc_budget_start(kernel);
     budget->cpu_ns = cpu_ns;
     budget->steps = steps;
     budget->granted = budget->meter.left = 0;
-    budget->started_at -= wall_ns;
-    budget->deadline = nc_add_capped(budget->now, wall_limit(kernel) - NC_MIN(wall_ns, wall_limit(kernel)));
+    budget->started_at = loaded_at - wall_ns;
+    budget->paused_at = loaded_at;
+    budget->deadline = nc_add_capped(loaded_at, wall_limit(kernel) - NC_MIN(wall_ns, wall_limit(kernel)));
     kernel->run.journal->replays = kernel->run.journal->is_settling = false;
     if (kernel->fs) nc_fs_doubt_host(kernel->fs);
 }
@@ -175,6 +181,7 @@ static void give_up(nc_kernel *kernel) {
 nacre_status nc_journal_replay(nc_kernel *kernel, nc_snapshot *start, nc_wire *in, bool is_masked, nacre_error *err) {
     int64_t cpu_ns = (int64_t)nc_take_number(in, MOST_USED), steps = (int64_t)nc_take_number(in, MOST_USED);
     int64_t wall_ns = (int64_t)nc_take_number(in, MOST_USED), limits[NC_LIMIT_COUNT];
+    int64_t loaded_at = nc_now();
     nacre_str opening = nc_take_text(in), schedule = nc_take_text(in), inputs = nc_take_text(in);
     if (in->is_bad || !kernel->fs) return nc_malformed(err);
     nc_journal *journal = nc_journal_new(kernel);
@@ -201,7 +208,7 @@ nacre_status nc_journal_replay(nc_kernel *kernel, nc_snapshot *start, nc_wire *i
     }
     memcpy(kernel->limits, limits, sizeof limits);
     if (status == NACRE_OK) {
-        carry_on(kernel, cpu_ns, steps, wall_ns);
+        carry_on(kernel, cpu_ns, steps, wall_ns, loaded_at);
         if (is_lost) give_up(kernel);
     } else if (has_started) {
         nc_run_finish(kernel);

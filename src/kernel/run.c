@@ -120,6 +120,20 @@ nacre_status nc_run_start(nc_kernel *kernel, const nc_guest *guest, const nacre_
     return status == NACRE_ENOMEM ? nc_out_of_memory(err) : status;
 }
 
+void nc_run_pause(nc_kernel *kernel) { kernel->run.budget.paused_at = nc_now(); }
+
+void nc_run_unpause(nc_kernel *kernel) {
+    nc_budget *budget = &kernel->run.budget;
+    int64_t paused = nc_now() - budget->paused_at;
+    kernel->booted_at += paused;
+    budget->started_at += paused;
+    budget->deadline = nc_add_capped(budget->deadline, paused);
+    for (nc_process *process = kernel->run.processes; process; process = process->next)
+        if (process->wake_at) process->wake_at = NC_MIN(nc_add_capped(process->wake_at, paused), NC_NEVER - 1);
+}
+
+bool nc_run_is_masked(const nc_kernel *kernel) { return kernel->run.journal && kernel->run.journal->is_masked; }
+
 /* A quota gives ENOSPC, which a script may deal with. It is the cause of a failure that names no other. */
 static bool failed_for_quota(const nc_run *run) {
     if (!run->hit_quota || (!run->exit_code && !run->error_kind.len)) return false;

@@ -40,16 +40,16 @@ nacre_status nc_kernel_copy(nc_kernel *copy, nc_kernel *kernel, const nc_view *v
     return status;
 }
 
-nacre_status nc_kernel_write(nc_buf *out, nc_kernel *kernel, int64_t waits_since, nacre_error *err) {
+nacre_status nc_kernel_write(nc_buf *out, nc_kernel *kernel, bool has_run, nacre_error *err) {
     nc_put_number(out, NC_LIMIT_COUNT);
     for (nc_limit limit = 0; limit < NC_LIMIT_COUNT; limit++) {
         nc_put_text(out, nacre_cstr(nc_limit_names[limit]));
         nc_put_number(out, (uint64_t)kernel->limits[limit]);
     }
     nc_put_text(out, nc_buf_str(&kernel->env));
-    nc_put_number(out, (uint64_t)NC_MIN(nc_now() - kernel->booted_at, LONGEST_LIFE));
-    nc_put_number(out, (uint64_t)NC_MAX(nc_clock_ns(CLOCK_REALTIME), 0));
-    if (waits_since) return nc_journal_write(out, kernel, waits_since, err);
+    int64_t now = has_run ? kernel->run.budget.paused_at : nc_now();
+    nc_put_number(out, (uint64_t)NC_MIN(now - kernel->booted_at, LONGEST_LIFE));
+    if (has_run) return nc_journal_write(out, kernel, err);
     nc_snapshot snapshot;
     nacre_status status = nc_snapshot_take(&snapshot, kernel, NULL, err);
     if (status == NACRE_OK) nc_snapshot_write(out, &snapshot);
@@ -76,13 +76,6 @@ static nacre_str take_env(nc_wire *in) {
     return nc_wire_expect(in, is_sound) ? env : NC_LIT("");
 }
 
-/* The sandbox's monotonic clock has gone on while it was saved. */
-static void take_clock(nc_kernel *kernel, nc_wire *in) {
-    int64_t uptime = (int64_t)nc_take_number(in, LONGEST_LIFE), saved_at = nc_take_amount(in);
-    int64_t away = NC_MAX(nc_clock_ns(CLOCK_REALTIME), saved_at) - saved_at;
-    kernel->booted_at = nc_now() - NC_MIN(uptime + NC_MIN(away, LONGEST_LIFE), LONGEST_LIFE);
-}
-
 /* The run must see the variables that it had, now and in any later replay. */
 static nacre_status take_run(nc_kernel *kernel, nc_snapshot *start, nacre_str env, nc_wire *in, bool is_masked,
                              nacre_error *err) {
@@ -97,10 +90,11 @@ nacre_status nc_kernel_read(nc_kernel *kernel, nacre_str saved, nc_saved_as kind
     kernel->fs = NULL;
     take_limits(kernel, &in);
     nacre_str env = take_env(&in);
-    take_clock(kernel, &in);
+    int64_t uptime = (int64_t)nc_take_number(&in, LONGEST_LIFE);
     nc_snapshot snapshot;
     nacre_status status = nc_snapshot_read(&snapshot, &in) ? NACRE_OK : nc_out_of_memory(err);
     if (status == NACRE_OK) status = in.is_bad ? nc_malformed(err) : nc_snapshot_restore(kernel, &snapshot, donor, err);
+    kernel->booted_at = nc_now() - uptime;
     if (status == NACRE_OK && kind.has_run) {
         status = nc_fs_check_mounts(kernel->fs, donor, err);
         if (status == NACRE_OK) status = take_run(kernel, &snapshot, env, &in, kind.is_masked, err);

@@ -1,6 +1,4 @@
 /* The run's side of its approvals. */
-#include <inttypes.h>
-
 #include "base/utf8.h"
 #include "sandbox/sandbox.h"
 
@@ -82,9 +80,9 @@ nacre_status nc_approvals_recall(const nc_consent **out, const nc_consent *conse
 /* Leaves the answer without a source if somebody must be asked. */
 static nacre_status find_answer(nc_answer *out, nacre_sandbox *sandbox, const nc_pending *pending) {
     nc_kernel *kernel = &sandbox->kernel;
-    const nc_consent *consent;
-    nacre_status status = nc_approvals_recall(&consent, sandbox->approvals.consents, &pending->decision, &kernel->heap,
-                                              &kernel->run.budget.meter);
+    const nc_consent *consent, *known = pending->ticket.is_resumed ? NULL : sandbox->approvals.consents;
+    nacre_status status =
+        nc_approvals_recall(&consent, known, &pending->decision, &kernel->heap, &kernel->run.budget.meter);
     *out = (nc_answer){0};
     if (consent)
         *out = (nc_answer){consent->approves ? NACRE_APPROVE : NACRE_REJECT,
@@ -122,6 +120,17 @@ static bool withdraw(nacre_approval *approval) {
     return is_answered;
 }
 
+/* A resumed call that gets no answer of its own may be covered by one that another got. */
+static nacre_status settle_first(nacre_sandbox *sandbox, nc_answer answer) {
+    nc_pending *pending = pop(&sandbox->approvals.waiting);
+    nc_answer remembered;
+    if (pending->ticket.is_resumed && answer.verdict == NACRE_SUSPEND) {
+        pending->ticket.is_resumed = false;
+        if (find_answer(&remembered, sandbox, pending) == NACRE_OK && remembered.source) answer = remembered;
+    }
+    return nc_approvals_settle(sandbox, pending, &answer);
+}
+
 void nc_approvals_collect(nacre_sandbox *sandbox) {
     nc_approvals *approvals = &sandbox->approvals;
     nacre_approval *approval = approvals->asked;
@@ -132,7 +141,7 @@ void nc_approvals_collect(nacre_sandbox *sandbox) {
     nacre_str record = {approval->record.ptr, approval->record.len};
     nacre_status status = record.len ? nc_consents_add(&approvals->consents, record, NULL) : NACRE_OK;
     /* A record that scrubbing has spoilt is not remembered, so the question comes again. */
-    if (status != NACRE_ENOMEM) status = nc_approvals_settle(sandbox, pop(&approvals->waiting), &approval->answer);
+    if (status != NACRE_ENOMEM) status = settle_first(sandbox, approval->answer);
     nc_approval_free(approval);
     leave_gate(sandbox, status);
 }
@@ -181,16 +190,8 @@ void nc_approvals_restart_clock(nacre_sandbox *sandbox) {
     sandbox->approvals.clock_stopped_at = 0;
 }
 
-void nc_approvals_write_suspended(nc_buf *out, const nacre_sandbox *sandbox) {
-    nc_buf_addc(out, '[');
-    for (const nc_pending *pending = sandbox->approvals.suspended.first; pending; pending = pending->next) {
-        nc_buf_addf(out, "{\"id\":%" PRIu64 ",\"tool\":", pending->ticket.id);
-        nc_json_write_string(out, pending->decision.tool->name);
-        nc_buf_adds(out, ",\"args\":");
-        nc_secrets_scrub_json(out, sandbox->secrets, nc_buf_str(&pending->decision.text));
-        nc_buf_addf(out, ",\"fingerprint\":\"%s\"}%s", pending->decision.fingerprint.digits, pending->next ? "," : "");
-    }
-    nc_buf_addc(out, ']');
+void nc_approvals_drop_suspended(nacre_sandbox *sandbox) {
+    while (sandbox->approvals.suspended.first) free_pending(sandbox, pop(&sandbox->approvals.suspended));
 }
 
 void nc_approvals_finish(nacre_sandbox *sandbox) {
@@ -199,6 +200,6 @@ void nc_approvals_finish(nacre_sandbox *sandbox) {
     approvals->asked = NULL;
     approvals->clock_stopped_at = 0;
     while (approvals->waiting.first) free_pending(sandbox, pop(&approvals->waiting));
-    while (approvals->suspended.first) free_pending(sandbox, pop(&approvals->suspended));
+    nc_approvals_drop_suspended(sandbox);
     nc_consents_end_run(&approvals->consents);
 }

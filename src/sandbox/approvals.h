@@ -63,8 +63,7 @@ nacre_approval *nc_approvals_hand_out(nacre_sandbox *sandbox);
 void nc_approvals_stop_clock(nacre_sandbox *sandbox);
 void nc_approvals_restart_clock(nacre_sandbox *sandbox);
 
-/* Appends the JSON of nacre_result_pending(). */
-void nc_approvals_write_suspended(nc_buf *out, const nacre_sandbox *sandbox);
+void nc_approvals_drop_suspended(nacre_sandbox *sandbox);
 /* Drops the calls that still wait, and the decisions that held for this run. */
 void nc_approvals_finish(nacre_sandbox *sandbox);
 

@@ -149,6 +149,7 @@ void nc_audit_run_start(nacre_sandbox *sandbox, const nacre_run_options *options
     if (!sandbox->audit.sink) return;
     nc_buf event = begin(sandbox, "run_start");
     nc_buf_addf(&event, ",\"language\":\"%s\"", options->language == NACRE_JS ? "js" : "sh");
+    if (options->resume) nc_buf_addf(&event, ",\"resumes\":\"%s\"", sandbox->suspension.id);
     add_content(&event, sandbox, "script", options->code, false);
     send(sandbox, &event);
 }
@@ -206,6 +207,7 @@ void nc_audit_run_end(nacre_sandbox *sandbox, const nacre_result *result) {
     nc_buf event = begin(sandbox, "run_end");
     nc_buf_addf(&event, ",\"status\":\"%s\",\"exit_code\":%d,\"calls\":%zu", nc_status_names[result->status],
                 result->exit_code, result->call_count);
+    if (sandbox->suspension.is_on) nc_buf_addf(&event, ",\"suspension\":\"%s\"", sandbox->suspension.id);
     nc_add_milliseconds(&event, ",\"cpu_ms\":", result->usage.cpu_ms);
     nc_add_milliseconds(&event, ",\"wall_ms\":", result->usage.wall_ms);
     add_content(&event, sandbox, "stdout", nacre_result_stdout(result), false);

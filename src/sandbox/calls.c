@@ -6,7 +6,8 @@
 
 enum { STEPS_PER_CALL = 128 };
 
-bool nc_calls_init(nc_calls *calls) {
+bool nc_calls_init(nc_calls *calls, nc_heap *heap) {
+    calls->names = nc_arena_make(heap);
     calls->mailbox = nc_alloc(NULL, sizeof *calls->mailbox);
     if (!calls->mailbox) return false;
     pthread_mutex_init(&calls->mailbox->lock, NULL);
@@ -16,10 +17,8 @@ bool nc_calls_init(nc_calls *calls) {
 
 void nc_calls_dispose(nc_calls *calls) { nc_mailbox_release(calls->mailbox); }
 
-/* No call is awaited between runs, so no other thread reads the mailbox's callback now. */
-void nc_calls_start(nacre_sandbox *sandbox, const nacre_run_options *options) {
-    nc_calls *calls = &sandbox->calls;
-    calls->names = nc_arena_make(&sandbox->kernel.heap);
+/* No call is awaited between runs or while one is suspended, so no other thread reads the mailbox's callback now. */
+void nc_calls_attach(nc_calls *calls, const nacre_run_options *options) {
     calls->mailbox->on_wake = options->on_wake;
     calls->mailbox->user = options->user;
 }
@@ -30,8 +29,7 @@ static nacre_str keep_name(nc_calls *calls, nacre_str name) {
     return nc_arena_copy(&calls->names, nc_utf8_valid(name) && !nc_str_has(name, 0) ? name : NC_LIT(NC_REPLACEMENT));
 }
 
-/* A call counts as denied until a handler has it. */
-static bool add_record(nacre_sandbox *sandbox, nacre_str name) {
+bool nc_calls_add_record(nacre_sandbox *sandbox, nacre_str name) {
     nc_calls *calls = &sandbox->calls;
     nc_heap *heap = &sandbox->kernel.heap;
     nc_buf clean = nc_buf_make(NULL, SIZE_MAX);
@@ -110,7 +108,7 @@ int64_t nc_calls_request(nc_kernel *kernel, int32_t pid, uint32_t tag, nacre_str
     if ((int64_t)calls->record_count >= kernel->limits[NC_LIMIT_TOOL_CALLS])
         nc_run_pass_limit(kernel, NC_LIMIT_TOOL_CALLS);
     if (!nc_meter_spend(&kernel->run.budget.meter, STEPS_PER_CALL)) return -NC_ECANCELED;
-    if (!add_record(sandbox, name)) return -NC_ENOMEM;
+    if (!nc_calls_add_record(sandbox, name)) return -NC_ENOMEM;
     nc_ticket ticket = {++calls->last_id, pid, tag, calls->record_count - 1};
     nc_request request = {name, args};
     nc_decision decision;

@@ -29,6 +29,7 @@ typedef struct {
     int32_t pid;
     uint32_t tag;
     size_t record;
+    bool is_resumed; /* it was shown as pending, so the answer given for it beats any that is remembered */
 } nc_ticket;
 
 struct nacre_call {
@@ -68,9 +69,11 @@ typedef struct {
     size_t record_count, record_capacity;
 } nc_calls;
 
-bool nc_calls_init(nc_calls *calls);
+bool nc_calls_init(nc_calls *calls, nc_heap *heap);
 void nc_calls_dispose(nc_calls *calls);
-void nc_calls_start(nacre_sandbox *sandbox, const nacre_run_options *options);
+void nc_calls_attach(nc_calls *calls, const nacre_run_options *options);
+/* A call counts as denied until a handler has it. Returns false without memory. */
+bool nc_calls_add_record(nacre_sandbox *sandbox, nacre_str name);
 /* The kernel's hook: puts a guest's request through the gate. */
 int64_t nc_calls_request(nc_kernel *kernel, int32_t pid, uint32_t tag, nacre_str name, nacre_str args);
 /* Has the gate decide. Unless `out->asks`, the call is then queued or refused. The caller disposes of `out`. `request`

@@ -70,11 +70,7 @@ nacre_status nacre_file_remove(nacre_sandbox *sandbox, nacre_str path, nacre_err
     nc_fs *fs;
     nacre_status status = begin(&fs, sandbox, path, err);
     if (status != NACRE_OK) return status;
-    nc_place place;
-    int64_t problem = nc_walk_to_node(&place, fs, path, NC_FOLLOW_NEVER);
-    if (!problem) problem = nc_is_directory(place.node) ? nc_fs_rmdir(fs, &place) : nc_fs_unlink(fs, &place);
-    nc_place_release(fs, &place);
-    return explain(nc_fs_end(fs, problem), fs, "remove", path, err);
+    return explain(nc_fs_end(fs, nc_fs_remove_path(fs, path)), fs, "remove", path, err);
 }
 
 static int64_t list_file(nc_fs *fs, const nc_visitor *visitor, nc_node *directory, nc_item item, nacre_str path,
@@ -141,6 +137,7 @@ nacre_status nacre_sandbox_mount(nacre_sandbox *sandbox, nacre_str host, nacre_s
                                  nacre_error *err) {
     nacre_status status = nc_sandbox_check_idle(sandbox, err);
     if (status != NACRE_OK) return status;
+    if (sandbox->is_child) return nc_fail(err, NACRE_ECONFIG, "a child cannot mount the host's folders");
     if ((unsigned)mode > NACRE_MOUNT_RW) return nc_fail(err, NACRE_ECONFIG, "unknown mount mode %d", mode);
     return mount(sandbox, NC_LIT(""), host, path, mode, err);
 }

@@ -40,7 +40,7 @@ static bool take_calls(nacre_result *result, const nc_calls *calls) {
 
 static bool take_value(nacre_result *result, nc_run *run, const nc_secrets *secrets) {
     result->shown_value = NC_LIT("");
-    if (run->stopping || run->error_kind.len) return true;
+    if (run->stopping || run->error_kind.len || result->status == NACRE_RUN_SUSPENDED) return true;
     result->value = nc_buf_disown(&run->value);
     if (!scrub(&result->value, secrets, nc_secrets_scrub_json)) return false;
     nacre_str json = nc_buf_str(&result->value);
@@ -53,9 +53,21 @@ static bool take_value(nacre_result *result, nc_run *run, const nc_secrets *secr
     return result->shown_value.ptr != NULL;
 }
 
+static bool copy_output(nacre_result *result, const nc_capture captured[2]) {
+    nc_capture copies[2];
+    for (int i = 0; i < 2; i++) {
+        copies[i] = (nc_capture){nc_buf_make(NULL, SIZE_MAX), captured[i].total};
+        nc_buf_add(&copies[i].kept, nc_buf_str(&captured[i].kept));
+    }
+    take_output(result, copies);
+    return result->output[0].status == NACRE_OK && result->output[1].status == NACRE_OK;
+}
+
 static bool take_texts(nacre_result *result, nc_run *run, const nc_secrets *secrets) {
-    take_output(result, run->console.captured);
-    if (result->status != NACRE_RUN_SUSPENDED) {
+    if (result->status == NACRE_RUN_SUSPENDED) {
+        if (!copy_output(result, run->console.captured)) return false;
+    } else {
+        take_output(result, run->console.captured);
         result->error_kind = nc_buf_disown(&run->error_kind);
         result->error_message = nc_buf_disown(&run->error_message);
     }
@@ -69,7 +81,7 @@ static bool take_pending(nacre_result *result, const nacre_sandbox *sandbox) {
     if (result->status != NACRE_RUN_SUSPENDED) return true;
     result->exit_code = EXIT_SUSPENDED;
     result->pending = nc_buf_make(NULL, SIZE_MAX);
-    nc_approvals_write_suspended(&result->pending, sandbox);
+    nc_suspension_write_pending(&result->pending, sandbox);
     return result->pending.status == NACRE_OK;
 }
 
@@ -78,7 +90,7 @@ nacre_result *nc_result_new(nacre_sandbox *sandbox, bool state_lost) {
     nc_run *run = &kernel->run;
     nacre_result *result = nc_alloc(NULL, sizeof *result);
     if (!result) return NULL;
-    result->status = run->status;
+    result->status = sandbox->suspension.is_on ? NACRE_RUN_SUSPENDED : run->status;
     result->exit_code = run->exit_code;
     result->state_lost = state_lost;
     result->output_limit = (size_t)kernel->limits[NC_LIMIT_OUTPUT_BYTES];

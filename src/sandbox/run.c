@@ -1,8 +1,33 @@
 /* A run as a state machine, and the blocking loop over it. */
 #include "sandbox/sandbox.h"
 
+static void attach(nacre_sandbox *sandbox, const nacre_run_options *options) {
+    nc_calls_attach(&sandbox->calls, options);
+    sandbox->approvals.can_ask = options->approval_events;
+    nc_audit_run_start(sandbox, options);
+    sandbox->running = true;
+    sandbox->input_asked = sandbox->output_taken = false;
+}
+
+static nacre_status resume(nacre_sandbox *sandbox, nacre_run_options options, nacre_error *err) {
+    nc_kernel *kernel = &sandbox->kernel;
+    if (!sandbox->suspension.is_on) return nc_fail(err, NACRE_ESTATE, "no run is suspended in this sandbox");
+    if (options.language || options.code.len || options.name.len || options.arg_count || options.input.len ||
+        options.fresh)
+        return nc_fail(err, NACRE_EINVAL, "a run that is resumed keeps its language, code, arguments and input");
+    nacre_status status = nc_audit_prepare(&sandbox->audit, options.trace_id, err);
+    if (status != NACRE_OK) return status;
+    options.language = kernel->run.session == kernel->sessions[NACRE_JS] ? NACRE_JS : NACRE_SH;
+    kernel->run.console.streaming = options.output_events;
+    if (kernel->run.console.input_open && !options.input_events) nc_console_feed(kernel, NC_LIT(""));
+    attach(sandbox, &options);
+    nc_suspension_end(sandbox);
+    return NACRE_OK;
+}
+
 nacre_status nc_sandbox_start(nacre_sandbox *sandbox, const nc_guest *guest, const nacre_run_options *options,
                               nacre_error *err) {
+    if (options->resume) return resume(sandbox, *options, err);
     nacre_status status = nc_sandbox_check_idle(sandbox, err);
     if (status == NACRE_OK) status = nc_gate_check(sandbox->gate, err);
     if (status == NACRE_OK) status = nc_audit_prepare(&sandbox->audit, options->trace_id, err);
@@ -10,14 +35,10 @@ nacre_status nc_sandbox_start(nacre_sandbox *sandbox, const nc_guest *guest, con
     for (size_t i = 0; i <= options->arg_count; i++)
         if (nc_str_has(i ? options->args[i - 1] : options->name, 0))
             return nc_fail(err, NACRE_EINVAL, "a script's name and arguments cannot contain NUL");
+    sandbox->kernel.keeps_journal = options->saveable && options->approval_events && nc_gate_can_ask(sandbox->gate);
     status = nc_run_start(&sandbox->kernel, guest, options, err);
-    if (status != NACRE_OK) return status;
-    nc_calls_start(sandbox, options);
-    sandbox->approvals.can_ask = options->approval_events;
-    nc_audit_run_start(sandbox, options);
-    sandbox->running = true;
-    sandbox->input_asked = sandbox->output_taken = false;
-    return NACRE_OK;
+    if (status == NACRE_OK) attach(sandbox, options);
+    return status;
 }
 
 static nacre_status read_options(nacre_run_options *out, const nacre_run_options *options, nacre_error *err) {
@@ -39,12 +60,12 @@ nacre_status nacre_run_start(nacre_sandbox *sandbox, const nacre_run_options *op
     return nc_sandbox_start(sandbox, nc_guests[settings.language], &settings, err);
 }
 
-static nacre_result *end_run(nacre_sandbox *sandbox) {
+static nacre_result *end_run(nacre_sandbox *sandbox, bool is_audited) {
     bool state_lost = nc_run_finish(&sandbox->kernel);
     nc_calls_finish(sandbox);
     nacre_result *result = nc_result_new(sandbox, state_lost);
     nc_approvals_finish(sandbox);
-    if (result) nc_audit_run_end(sandbox, result);
+    if (result && is_audited) nc_audit_run_end(sandbox, result);
     nc_output_forget(sandbox);
     nc_calls_forget(sandbox);
     nc_run_dispose(&sandbox->kernel);
@@ -52,10 +73,24 @@ static nacre_result *end_run(nacre_sandbox *sandbox) {
     return result;
 }
 
+/* A suspended run has had its end in the audit. It may well be going on elsewhere, from a save. */
 void nc_sandbox_discard_run(nacre_sandbox *sandbox) {
     if (!sandbox->running) return;
+    bool was_suspended = sandbox->suspension.is_on;
+    nc_suspension_dispose(&sandbox->suspension);
     nc_run_cancel(&sandbox->kernel);
-    nacre_result_free(end_run(sandbox));
+    nacre_result_free(end_run(sandbox, !was_suspended));
+}
+
+void nc_sandbox_honour_cancel(nacre_sandbox *sandbox) {
+    nc_kernel *kernel = &sandbox->kernel;
+    if (!sandbox->suspension.is_on || !atomic_load(&kernel->cancelled)) return;
+    nc_run_unpause(kernel);
+    nc_budget_check(kernel);
+    while (!nc_run_is_over(kernel) && nc_run_step(kernel, NC_NEVER, NULL) == NACRE_OK) continue;
+    nc_process *session = kernel->run.session;
+    nc_sandbox_discard_run(sandbox);
+    if (session) session->lost_state = !session->vm && !session->parked; /* for the next result to say */
 }
 
 static bool emit(nacre_sandbox *sandbox, nacre_event event) {
@@ -63,14 +98,21 @@ static bool emit(nacre_sandbox *sandbox, nacre_event event) {
     return true;
 }
 
+static bool emit_suspended(nacre_sandbox *sandbox) {
+    if (nc_output_next(sandbox, true)) return true;
+    if (!nc_suspension_begin(sandbox)) return false;
+    nacre_result *result = nc_result_new(sandbox, false);
+    if (result)
+        nc_audit_run_end(sandbox, result);
+    else
+        nc_sandbox_discard_run(sandbox);
+    return emit(sandbox, (nacre_event){NACRE_EVENT_DONE, .result = result});
+}
+
 static bool emit_wait(nacre_sandbox *sandbox, int64_t wake_time) {
     nc_kernel *kernel = &sandbox->kernel;
     bool awaits_answer = sandbox->calls.first || sandbox->approvals.asked;
-    if (!awaits_answer && sandbox->approvals.suspended.first) {
-        nc_run_fail(kernel, "suspended", NC_LIT("the run waits for approval"));
-        kernel->run.status = NACRE_RUN_SUSPENDED;
-        return false;
-    }
+    if (!awaits_answer && sandbox->approvals.suspended.first) return emit_suspended(sandbox);
     if (wake_time == NC_NEVER && !awaits_answer && !kernel->run.console.input_wanted) {
         nc_run_fail(kernel, "deadlock", NC_LIT("every process is waiting for another, so none can go on"));
         return false;
@@ -86,7 +128,7 @@ static bool find_event(nacre_sandbox *sandbox) {
     nc_kernel *kernel = &sandbox->kernel;
     nc_console *console = &kernel->run.console;
     if (nc_output_next(sandbox, nc_run_is_over(kernel) || console->input_wanted)) return true;
-    if (nc_run_is_over(kernel)) return emit(sandbox, (nacre_event){NACRE_EVENT_DONE, .result = end_run(sandbox)});
+    if (nc_run_is_over(kernel)) return emit(sandbox, (nacre_event){NACRE_EVENT_DONE, .result = end_run(sandbox, true)});
     bool bell_rang = nc_bell_take(&sandbox->calls.mailbox->bell);
     nc_budget_check(kernel); /* after the bell, or a cancel between the two would be slept through */
     nc_calls_collect(sandbox, bell_rang);
@@ -113,7 +155,7 @@ static nacre_status no_run(nacre_error *err) {
 
 nacre_status nacre_run_next(const nacre_event **out, nacre_sandbox *sandbox, int64_t slice_ns, nacre_error *err) {
     *out = NULL;
-    if (!sandbox->running) return no_run(err);
+    if (!sandbox->running || sandbox->suspension.is_on) return no_run(err);
     nc_run *run = &sandbox->kernel.run;
     nc_approvals_restart_clock(sandbox);
     if (sandbox->output_taken) nc_buf_truncate(&run->console.unsent, 0);

@@ -1,5 +1,7 @@
 #include "sandbox/sandbox.h"
 
+#include <inttypes.h>
+
 const char *nacre_version(void) { return NACRE_VERSION; }
 
 void nacre_bytes_free(nacre_bytes *bytes) {
@@ -21,7 +23,7 @@ static nacre_status create(nacre_sandbox **out, nc_gate *gate, nacre_error *err)
     nc_kernel_init(&sandbox->kernel, nc_guests, &hooks);
     sandbox->gate = gate;
     sandbox->held_output[0] = sandbox->held_output[1] = sandbox->clean_output = nc_buf_make(NULL, SIZE_MAX);
-    return nc_calls_init(&sandbox->calls) ? NACRE_OK : nc_out_of_memory(err);
+    return nc_calls_init(&sandbox->calls, &sandbox->kernel.heap) ? NACRE_OK : nc_out_of_memory(err);
 }
 
 static nacre_status keep_if_sound(nacre_sandbox **sandbox, nacre_status status) {
@@ -51,6 +53,7 @@ nacre_status nc_sandbox_derive(nacre_sandbox **out, nacre_sandbox *origin, const
     nacre_sandbox *sandbox = *out;
     for (nc_limit limit = 0; limit < NC_LIMIT_COUNT; limit++)
         nc_kernel_set_limit(&sandbox->kernel, limit, origin->kernel.limits[limit]);
+    sandbox->is_child = child || origin->is_child;
     sandbox->secrets = nc_secrets_share(origin->secrets);
     status = nc_audit_inherit(&sandbox->audit, &origin->audit, err);
     /* An approval given to the parent must not answer a guard that was meant to narrow the child. */
@@ -65,6 +68,7 @@ nacre_status nc_sandbox_derive(nacre_sandbox **out, nacre_sandbox *origin, const
 void nacre_sandbox_free(nacre_sandbox *sandbox) {
     if (!sandbox) return;
     nc_sandbox_discard_run(sandbox);
+    nc_suspension_dispose(&sandbox->suspension);
     nc_calls_dispose(&sandbox->calls);
     nc_kernel_dispose(&sandbox->kernel);
     nc_gate_free(sandbox->gate);
@@ -74,7 +78,11 @@ void nacre_sandbox_free(nacre_sandbox *sandbox) {
     nc_free(NULL, sandbox);
 }
 
-nacre_status nc_sandbox_check_idle(const nacre_sandbox *sandbox, nacre_error *err) {
+nacre_status nc_sandbox_check_idle(nacre_sandbox *sandbox, nacre_error *err) {
+    nc_sandbox_honour_cancel(sandbox);
+    if (sandbox->is_spoilt) return nc_fail(err, NACRE_ESTATE, "a save failed to load into this sandbox; free it");
+    if (sandbox->suspension.is_on)
+        return nc_fail(err, NACRE_ESTATE, "a run is suspended in this sandbox; resume it, or cancel it");
     return sandbox->running ? nc_fail(err, NACRE_ESTATE, "a run is under way in this sandbox; wait for it to end")
                             : NACRE_OK;
 }
@@ -102,6 +110,9 @@ nacre_status nacre_sandbox_set_limit(nacre_sandbox *sandbox, nacre_str name, int
         return NACRE_ECONFIG;
     }
     if (value < 0) return nc_fail(err, NACRE_ECONFIG, "the limit %s cannot be negative", nc_limit_names[limit]);
+    if (value > sandbox->kernel.ceilings[limit])
+        return nc_fail(err, NACRE_ECONFIG, "the limit %s cannot be raised past %" PRId64 ", that of the parent or save",
+                       nc_limit_names[limit], sandbox->kernel.ceilings[limit]);
     nc_kernel_set_limit(&sandbox->kernel, limit, value);
     return NACRE_OK;
 }
@@ -112,17 +123,7 @@ nacre_status nacre_sandbox_set_env(nacre_sandbox *sandbox, nacre_str name, nacre
     if (name.len == 0 || nc_str_has(name, '=') || nc_str_has(name, 0) || nc_str_has(value, 0))
         return nc_fail(err, NACRE_ECONFIG,
                        "a variable needs a name without \"=\", and neither it nor its value may contain NUL");
-    nc_buf env = nc_buf_make(NULL, sandbox->kernel.env.ceiling);
-    for (nacre_str rest = nc_buf_str(&sandbox->kernel.env), entry; nc_str_split(&entry, &rest, 0) && entry.len;)
-        if (!nc_str_starts(entry, name) || entry.ptr[name.len] != '=')
-            nc_buf_add(&env, (nacre_str){entry.ptr, entry.len + 1});
-    nc_buf_add(&env, name);
-    nc_buf_addc(&env, '=');
-    nc_buf_add(&env, value);
-    nc_buf_addc(&env, 0);
-    status = env.status;
-    nc_buf_dispose(status == NACRE_OK ? &sandbox->kernel.env : &env);
-    if (status == NACRE_OK) sandbox->kernel.env = env;
+    status = nc_kernel_set_env(&sandbox->kernel, name, value);
     if (status == NACRE_ELIMIT)
         return nc_fail(err, NACRE_ECONFIG, "the environment is over 2 MiB; pass large data as a file");
     return status == NACRE_OK ? status : nc_out_of_memory(err);

@@ -7,6 +7,7 @@
 #include "sandbox/approvals.h"
 #include "sandbox/audit.h"
 #include "sandbox/calls.h"
+#include "sandbox/suspension.h"
 
 struct nacre_sandbox {
     nc_kernel kernel;
@@ -16,8 +17,11 @@ struct nacre_sandbox {
     nc_calls calls;
     nc_approvals approvals;
     nc_audit audit;
+    nc_suspension suspension;
 
-    bool running;
+    bool is_child;  /* or a fork of one */
+    bool is_spoilt; /* by a load that failed halfway */
+    bool running;   /* while it is suspended too */
     bool input_asked;
     bool output_taken;                   /* the last event lent the console's unsent output */
     nc_buf held_output[2], clean_output; /* see output.c */
@@ -27,7 +31,7 @@ struct nacre_sandbox {
 static inline nacre_sandbox *nc_sandbox_of(nc_kernel *kernel) { return NC_CONTAINER(kernel, nacre_sandbox, kernel); }
 
 /* Fails during a run. */
-nacre_status nc_sandbox_check_idle(const nacre_sandbox *sandbox, nacre_error *err);
+nacre_status nc_sandbox_check_idle(nacre_sandbox *sandbox, nacre_error *err);
 
 /* Sets up all of a fork, or with `child` a child, but its files, variables and interpreters. It has the origin's tools,
  * secrets, audit sink and limits, and may outlive it or run on another thread. A child's policy may lower limits. */
@@ -54,8 +58,11 @@ nacre_status nc_mounts_load(nacre_sandbox *sandbox, const nc_json *mounts, nacre
 nacre_status nc_sandbox_start(nacre_sandbox *sandbox, const nc_guest *guest, const nacre_run_options *options,
                               nacre_error *err);
 void nc_sandbox_discard_run(nacre_sandbox *sandbox);
+/* Ends a suspended run that has been cancelled, as nobody drives it. */
+void nc_sandbox_honour_cancel(nacre_sandbox *sandbox);
 
-/* result.c. Takes what it needs from a finished run. Returns NULL if there is no memory. */
+/* result.c. Takes what it needs from a finished run, or copies it from a suspended one. Returns NULL if there is no
+ * memory. */
 nacre_result *nc_result_new(nacre_sandbox *sandbox, bool state_lost);
 
 /* The build writes this list, in the order of nacre_language. It ends in NULL. */
