@@ -4,6 +4,8 @@
     record.py NAME          run NAME's cases again
     record.py NAME --show   print NAME's cases in the form that FILE takes
 
+RECORD_PATH goes before PATH. Set it for awk (gawk 5.4), jq (1.8) and sqlite, or older tools will rewrite their cases.
+
 FILE looks like this. Files before the first case are given to each case whose script mentions their top folder or name.
 
     === wc-lines
