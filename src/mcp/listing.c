@@ -29,11 +29,10 @@ enum { DEFAULT_LIMIT = 8, HIGHEST_LIMIT = 50, RUNNERS_UP = 20 };
 
 /* The list lives in the request's arena. */
 static nacre_status load_tools(nc_json *out, nc_mcp_request *request, nacre_error *err) {
-    const nc_mcp_tenant_options *options = &request->channel.tenant->options;
     nacre_sandbox *sandbox = NULL;
     nacre_bytes json = {0};
     nc_document tools;
-    nacre_status status = options->new_sandbox(&sandbox, options->user, err);
+    nacre_status status = nc_mcp_new_sandbox(&sandbox, request, err);
     if (status == NACRE_OK) status = nacre_sandbox_tools(&json, sandbox, err);
     if (status == NACRE_OK)
         status = nc_document_parse(&tools, &request->message.arena, NC_LIT(""), (nacre_str){json.ptr, json.len}, err);
@@ -156,12 +155,8 @@ static void find(nc_buf *out, nc_arena *arena, const nc_json *tools, nacre_str q
 /* Returns 0 if it is not a whole number above 0. */
 static size_t read_limit(const nc_json *given) {
     if (!given || given->type == NC_JSON_NULL) return DEFAULT_LIMIT;
-    size_t limit = 0;
-    for (size_t i = 0; given->type == NC_JSON_NUMBER && i < given->text.len; i++) {
-        if (given->text.ptr[i] < '0' || given->text.ptr[i] > '9') return 0;
-        limit = NC_MIN(limit * 10 + (size_t)(given->text.ptr[i] - '0'), HIGHEST_LIMIT);
-    }
-    return limit;
+    int64_t limit = nc_rpc_count(given);
+    return limit < 0 ? 0 : (size_t)NC_MIN(limit, HIGHEST_LIMIT);
 }
 
 int64_t nc_mcp_find_tools(nc_mcp_request *request, int64_t slice_ns) {

@@ -22,10 +22,12 @@ void nc_mcp_output_release(nc_mcp_output *output) {
 }
 
 /* The run's sandbox is about to go, so the tenant takes the text. */
-static nacre_status keep_in_tenant(nc_mcp_tenant *tenant, uint64_t number, nc_buf *text, nacre_error *err) {
+static nacre_status keep_in_tenant(const nc_mcp_run *run, uint64_t number, nc_buf *text, nacre_error *err) {
+    nc_mcp_tenant *tenant = run->tenant;
     nc_mcp_output *output = nc_alloc(NULL, sizeof *output);
     if (!output) return nc_out_of_memory(err);
-    *output = (nc_mcp_output){1, number, nc_now() + NC_MIN(kept_ns, tenant->options.session_idle_ns), *text};
+    *output = (nc_mcp_output){1, number, nc_now() + NC_MIN(kept_ns, tenant->options.session_idle_ns), *text,
+                              run->session->scope};
     *text = nc_buf_make(NULL, 0);
     pthread_mutex_lock(&tenant->lock);
     nc_mcp_output *oldest = tenant->outputs[0];
@@ -45,7 +47,7 @@ static nacre_status keep_in_session(nc_mcp_session *session, uint64_t number, co
 }
 
 /* Copying them into every sandbox would slow all runs for the sake of a few. */
-void nc_mcp_output_restore(nc_mcp_tenant *tenant, nacre_sandbox *sandbox, nacre_str code) {
+void nc_mcp_output_restore(nc_mcp_tenant *tenant, const nc_mcp_session *session, nacre_str code) {
     if (!tenant->output_count || !code.len || !memmem(code.ptr, code.len, STEM, strlen(STEM))) return;
     nc_mcp_output *outputs[NC_MCP_KEPT_OUTPUTS];
     pthread_mutex_lock(&tenant->lock);
@@ -55,7 +57,8 @@ void nc_mcp_output_restore(nc_mcp_tenant *tenant, nacre_sandbox *sandbox, nacre_
     for (size_t i = NC_MCP_KEPT_OUTPUTS; i-- > 0;) {
         char path[PATH_SIZE];
         if (!outputs[i]) continue;
-        nacre_file_write(sandbox, path_of(path, outputs[i]->number), nc_buf_str(&outputs[i]->text), NULL);
+        if (nc_str_eq(nc_mcp_scope_text(&outputs[i]->scope), nc_mcp_scope_text(&session->scope)))
+            nacre_file_write(session->sandbox, path_of(path, outputs[i]->number), nc_buf_str(&outputs[i]->text), NULL);
         nc_mcp_output_release(outputs[i]);
     }
 }
@@ -78,8 +81,8 @@ static void keep_and_mark(nc_buf *out, nc_mcp_run *run, const nacre_result *resu
     uint64_t number = ++run->tenant->output_count;
     char path[PATH_SIZE];
     nacre_error err;
-    nacre_status status = is_named ? keep_in_session(run->session, number, whole, &err)
-                                   : keep_in_tenant(run->tenant, number, whole, &err);
+    nacre_status status =
+        is_named ? keep_in_session(run->session, number, whole, &err) : keep_in_tenant(run, number, whole, &err);
     if (status != NACRE_OK)
         nc_buf_addf(out, "\n[... output cut; it could not be kept in a file: %s ...]\n", err.message);
     else

@@ -143,6 +143,8 @@ static void take(nc_mcp_request *request, nacre_str text) {
     if (request->message.kind != NC_RPC_REQUEST) {
         if (code) request->message.result = NULL;
         if (peer) nc_mcp_peer_hear(peer, &request->message);
+        request->message.id.len = 0; /* It names one of our requests, not one of the client's. */
+        if (code && request->channel.headers) nc_mcp_send_error(request, code, "%s", why.message);
         return;
     }
     if (!code) code = admit(request, &why);

@@ -1,5 +1,7 @@
 #include "mcp/rpc.h"
 
+#include "base/clock.h"
+
 enum { KEPT_LINE_CAPACITY = 1 << 16 };
 
 const nc_json *nc_rpc_member(const nc_json *object, const char *key, nc_json_type type) {
@@ -10,6 +12,31 @@ const nc_json *nc_rpc_member(const nc_json *object, const char *key, nc_json_typ
 nacre_str nc_rpc_text(const nc_json *object, const char *key) {
     const nc_json *value = nc_rpc_member(object, key, NC_JSON_STRING);
     return !value ? (nacre_str){0} : value->text.len ? value->text : NC_LIT("");
+}
+
+static int64_t read_digits(nacre_str text) {
+    int64_t value = 0;
+    for (size_t i = 0; i < text.len; i++) {
+        if (text.ptr[i] < '0' || text.ptr[i] > '9') return -1;
+        value = nc_add_capped(nc_scale_capped(value, 10), text.ptr[i] - '0');
+    }
+    return value;
+}
+
+int64_t nc_rpc_count(const nc_json *value) {
+    return value && value->type == NC_JSON_NUMBER ? read_digits(value->text) : -1;
+}
+
+int64_t nc_rpc_code(const nc_json *error) {
+    const nc_json *code = nc_rpc_member(error, "code", NC_JSON_NUMBER);
+    int64_t size = code && *code->text.ptr == '-' ? read_digits(nc_str_from(code->text, 1)) : 0;
+    return size > 0 ? -size : 0;
+}
+
+uint64_t nc_mcp_hash(nacre_str text) {
+    uint64_t hash = UINT64_C(0xCBF29CE484222325); /* FNV-1a */
+    for (size_t i = 0; i < text.len; i++) hash = (hash ^ (unsigned char)text.ptr[i]) * UINT64_C(0x100000001B3);
+    return hash;
 }
 
 const char *nc_mcp_legacy_version(nacre_str name) {

@@ -16,6 +16,7 @@ enum {
     NC_RPC_NO_METHOD = -32601,
     NC_RPC_INVALID_PARAMS = -32602,
     NC_RPC_INTERNAL_ERROR = -32603,
+    NC_RPC_SERVER_ERROR = -32000,
     NC_RPC_HEADER_MISMATCH = -32020,
     NC_RPC_UNSUPPORTED_VERSION = -32022
 };
@@ -44,6 +45,12 @@ void nc_rpc_begin_error(nc_buf *out, nacre_str id, int code, const char *message
 const nc_json *nc_rpc_member(const nc_json *object, const char *key, nc_json_type type);
 /* A string member. Its pointer is NULL if there is none. */
 nacre_str nc_rpc_text(const nc_json *object, const char *key);
+/* A number that is written as digits alone, at most INT64_MAX; or else -1. Accepts NULL. */
+int64_t nc_rpc_count(const nc_json *value);
+/* An error's code if it is negative, as the protocol's are, or else 0. */
+int64_t nc_rpc_code(const nc_json *error);
+
+uint64_t nc_mcp_hash(nacre_str text);
 
 /* Our own copy of the name of a revision that begins with `initialize`, or NULL. */
 const char *nc_mcp_legacy_version(nacre_str name);

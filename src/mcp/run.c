@@ -84,10 +84,9 @@ static void on_wake(void *user) {
 static nacre_status start(nc_mcp_request *request, const script *given, nacre_error *err) {
     nc_mcp_tenant *tenant = request->channel.tenant;
     nc_mcp_session *session = request->session;
-    nacre_status status =
-        session->sandbox ? NACRE_OK : tenant->options.new_sandbox(&session->sandbox, tenant->options.user, err);
+    nacre_status status = session->sandbox ? NACRE_OK : nc_mcp_new_sandbox(&session->sandbox, request, err);
     if (status != NACRE_OK) return status;
-    nc_mcp_output_restore(tenant, session->sandbox, given->code);
+    nc_mcp_output_restore(tenant, session, given->code);
     nc_mcp_run *run = request->run = nc_alloc(NULL, sizeof *run);
     if (!run) return nc_out_of_memory(err);
     nc_buf empty = nc_buf_make(NULL, LARGEST_KEPT_OUTPUT);

@@ -8,7 +8,7 @@
 #include "base/str.h"
 #include "nacre_host.h"
 
-enum { NC_MCP_LARGEST_MESSAGE = 8 << 20 };
+enum { NC_MCP_LARGEST_MESSAGE = 8 << 20, NC_MCP_SCOPE_MAX = 64 };
 
 /* ---- Tenants ---- */
 
@@ -68,6 +68,10 @@ typedef struct {
     /* For nc_mcp_step(): the request has something to do. Runs on any thread, under a lock, perhaps during a step. */
     void (*wake)(void *user);
     void *user;
+    /* For a tenant with several policies. Sessions, suspended runs and kept outputs are found only under the scope that
+     * made them. It has at most NC_MCP_SCOPE_MAX bytes, and outlives the request. */
+    nacre_str scope;
+    void *scope_user; /* if not NULL, `new_sandbox` gets it in place of the tenant's `user` */
 } nc_mcp_channel;
 
 typedef struct nc_mcp_request nc_mcp_request;

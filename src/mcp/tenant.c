@@ -1,5 +1,7 @@
 #include "mcp/tenant.h"
 
+#include <assert.h>
+
 nc_mcp_tenant *nc_mcp_tenant_new(const nc_mcp_tenant_options *options) {
     nc_mcp_tenant *tenant = nc_alloc(NULL, sizeof *tenant);
     if (!tenant) return NULL;
@@ -8,18 +10,26 @@ nc_mcp_tenant *nc_mcp_tenant_new(const nc_mcp_tenant_options *options) {
     return tenant;
 }
 
+nacre_status nc_mcp_new_sandbox(nacre_sandbox **out, const nc_mcp_request *request, nacre_error *err) {
+    const nc_mcp_channel *channel = &request->channel;
+    const nc_mcp_tenant_options *options = &channel->tenant->options;
+    return options->new_sandbox(out, channel->scope_user ? channel->scope_user : options->user, err);
+}
+
+static uint64_t hash_of(const nc_mcp_session *session) {
+    return nc_mcp_hash(nacre_cstr(session->name)) * 31 + nc_mcp_hash(nc_mcp_scope_text(&session->scope));
+}
+
+static bool is_in_scope(const nc_mcp_session *session, nacre_str scope) {
+    return nc_str_eq(nc_mcp_scope_text(&session->scope), scope);
+}
+
 static void free_sessions(nc_mcp_session *session) {
     for (nc_mcp_session *next; session; session = next) {
         next = session->next;
         nacre_sandbox_free(session->sandbox);
         nc_free(NULL, session);
     }
-}
-
-static uint64_t hash_name(const char *name) {
-    uint64_t hash = UINT64_C(0xCBF29CE484222325);
-    while (*name) hash = (hash ^ (unsigned char)*name++) * UINT64_C(0x100000001B3);
-    return hash;
 }
 
 static bool is_idle(const nc_mcp_session *session) { return !session->queue && !session->suspended; }
@@ -31,7 +41,7 @@ static void retire(nc_mcp_tenant *tenant, nc_mcp_session **link, nc_mcp_session 
     session->next = *retired;
     *retired = session;
     tenant->session_count--;
-    tenant->ended_names[tenant->ended_count++ % NC_MCP_ENDED_NAMES] = hash_name(session->name);
+    tenant->ended_names[tenant->ended_count++ % NC_MCP_ENDED_NAMES] = hash_of(session);
 }
 
 static bool make_room(nc_mcp_tenant *tenant, nc_mcp_session **retired) {
@@ -43,17 +53,19 @@ static bool make_room(nc_mcp_tenant *tenant, nc_mcp_session **retired) {
     return oldest != NULL;
 }
 
-static nacre_status open_session(nc_mcp_session **out, nc_mcp_tenant *tenant, nacre_str name, nc_mcp_session **retired,
-                                 nacre_error *err) {
+static nacre_status open_session(nc_mcp_session **out, nc_mcp_tenant *tenant, nacre_str scope, nacre_str name,
+                                 nc_mcp_session **retired, nacre_error *err) {
+    assert(scope.len <= NC_MCP_SCOPE_MAX);
     for (*out = name.len ? tenant->sessions : NULL; *out; *out = (*out)->next)
-        if (nc_str_is(name, (*out)->name)) return NACRE_OK;
+        if (nc_str_is(name, (*out)->name) && is_in_scope(*out, scope)) return NACRE_OK;
     if (name.len && !make_room(tenant, retired))
         return nc_fail(err, NACRE_ELIMIT, "all %zu sessions are busy; try again soon", tenant->session_count);
     nc_mcp_session *session = *out = nc_alloc(NULL, sizeof *session);
     if (!session) return nc_out_of_memory(err);
+    if (scope.len) memcpy(session->scope.bytes, scope.ptr, session->scope.len = scope.len);
     if (!name.len) return NACRE_OK;
     memcpy(session->name, name.ptr, name.len);
-    uint64_t hash = hash_name(session->name);
+    uint64_t hash = hash_of(session);
     for (size_t i = 0; i < NC_MCP_ENDED_NAMES; i++)
         if (tenant->ended_names[i] == hash) session->notice = "this session had expired, so it began again, empty";
     session->next = tenant->sessions;
@@ -101,7 +113,7 @@ nacre_status nc_mcp_session_join(nc_mcp_request *request, nacre_str name, nacre_
     nc_mcp_session *retired = NULL;
     nc_mcp_run *forsaken = NULL;
     pthread_mutex_lock(&tenant->lock);
-    nacre_status status = open_session(&request->session, tenant, name, &retired, err);
+    nacre_status status = open_session(&request->session, tenant, request->channel.scope, name, &retired, err);
     if (status == NACRE_OK) {
         nc_mcp_request **link = &request->session->queue;
         while (*link) link = &(*link)->next_in_session;
@@ -169,7 +181,8 @@ bool nc_mcp_run_resume(nc_mcp_request *request, nacre_str token, nacre_str argum
     pthread_mutex_lock(&tenant->lock);
     nc_mcp_run *run = tenant->suspended;
     while (run && !is_token(run, token)) run = run->next;
-    if (run && nc_now() < run->answer_by && nc_str_eq(nc_buf_str(&run->arguments), arguments)) {
+    if (run && is_in_scope(run->session, request->channel.scope) && nc_now() < run->answer_by &&
+        nc_str_eq(nc_buf_str(&run->arguments), arguments)) {
         request->run = unlist(tenant, run);
         request->session = run->session;
         request->next_in_session = run->session->queue;

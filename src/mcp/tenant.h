@@ -6,9 +6,17 @@
 
 enum { NC_MCP_NAME_MAX = 128, NC_MCP_TOKEN_SIZE = 33, NC_MCP_KEPT_OUTPUTS = 4, NC_MCP_ENDED_NAMES = 64 };
 
+typedef struct {
+    char bytes[NC_MCP_SCOPE_MAX];
+    size_t len;
+} nc_mcp_scope;
+
+static inline nacre_str nc_mcp_scope_text(const nc_mcp_scope *scope) { return (nacre_str){scope->bytes, scope->len}; }
+
 /* A sandbox that runs take turns in. One without a name lasts for one run. */
 typedef struct nc_mcp_session {
     struct nc_mcp_session *next;
+    nc_mcp_scope scope;
     char name[NC_MCP_NAME_MAX + 1];
     nc_mcp_request *queue;        /* the first holds it, unless a run is suspended in it */
     struct nc_mcp_run *suspended; /* which holds it */
@@ -40,6 +48,7 @@ typedef struct {
     uint64_t number;
     int64_t expiry;
     nc_buf text;
+    nc_mcp_scope scope;
 } nc_mcp_output;
 
 struct nc_mcp_tenant {
@@ -52,6 +61,9 @@ struct nc_mcp_tenant {
     nc_mcp_output *outputs[NC_MCP_KEPT_OUTPUTS];
     _Atomic uint64_t output_count;
 };
+
+/* Calls the factory. */
+nacre_status nc_mcp_new_sandbox(nacre_sandbox **out, const nc_mcp_request *request, nacre_error *err);
 
 /* Joins the session's queue, and sets the request's `session`. An empty name makes one that nobody else can join. */
 nacre_status nc_mcp_session_join(nc_mcp_request *request, nacre_str name, nacre_error *err);
@@ -68,7 +80,7 @@ void nc_mcp_run_free(nc_mcp_run *run);
 /* output.c. Appends what the model is to see. If that must be cut, the whole is left in a file. */
 void nc_mcp_output_write(nc_buf *out, nc_mcp_run *run, const nacre_result *result);
 /* Puts the tenant's kept outputs in the sandbox, if the code may be about to read them. */
-void nc_mcp_output_restore(nc_mcp_tenant *tenant, nacre_sandbox *sandbox, nacre_str code);
+void nc_mcp_output_restore(nc_mcp_tenant *tenant, const nc_mcp_session *session, nacre_str code);
 void nc_mcp_output_release(nc_mcp_output *output); /* Accepts NULL. */
 
 #endif
