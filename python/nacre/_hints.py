@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 from . import _docstrings, _shapes
 from ._shapes import ANY, SCALARS, Converter, Field, Schema, Shape
+from ._values import is_pydantic
 
 _ARRAYS: dict[object, Any] = {
     **dict.fromkeys([list, abc.Sequence, abc.MutableSequence, abc.Iterable, abc.Collection], list),
@@ -54,14 +55,16 @@ def resolve(hint: object, module: dict[str, Any], local: dict[str, Any]) -> Any:
 class Describer:
     """Describes the hints of one schema. Types that contain themselves go into its $defs."""
 
-    def __init__(self, local: dict[str, Any]) -> None:
+    def __init__(self, local: dict[str, Any], is_result: bool = False) -> None:
         self._local = local
+        self._is_result = is_result
+        self._borrowed: dict[str, Schema] = {}
         self._open: set[object] = set()
         self._names: dict[object, str] = {}
         self._finished: dict[object, Shape] = {}
 
     def complete(self, schema: Schema) -> Schema:
-        definitions = {name: self._finished[hint].schema for hint, name in self._names.items()}
+        definitions = {name: self._finished[hint].schema for hint, name in self._names.items()} | self._borrowed
         return {**schema, "$defs": definitions} if definitions else schema
 
     def shape(self, hint: Any) -> Shape:
@@ -69,7 +72,11 @@ class Describer:
         if hint is Any or hint is object:
             return ANY
         if origin is Annotated:
+            if any(is_pydantic(part) for extra in args[1:] for part in (extra, *getattr(extra, "metadata", ()))):
+                return _annotate(self._pydantic(hint), [extra for extra in args[1:] if isinstance(extra, str | dict)])
             return _annotate(self.shape(args[0]), args[1:])
+        if self._is_result and origin in (abc.Awaitable, abc.Coroutine):
+            return self.shape(args[-1] if args else Any)
         if origin is Literal:
             return _choice(args)
         if origin is typing.Union or origin is types.UnionType:
@@ -89,6 +96,8 @@ class Describer:
     def _class(self, kind: Any, args: tuple[Any, ...], hint: object) -> Shape:
         if kind in SCALARS:
             return SCALARS[kind]
+        if is_pydantic(kind):
+            return self._pydantic(hint)
         if kind in _ARRAYS:
             return _shapes.array(self.shape(args[0] if args else Any), _ARRAYS[kind])
         if kind in _MAPPINGS:
@@ -106,7 +115,18 @@ class Describer:
             return self._named(kind, lambda: _shapes.record(self.typed_dict_fields(kind)))
         if issubclass(kind, tuple) and hasattr(kind, "_fields"):
             return self._named(kind, lambda: self._named_tuple(kind))
-        return _textual(kind)
+        return _textual(kind, self._is_result)
+
+    def _pydantic(self, hint: object) -> Shape:
+        from . import _pydantic
+
+        try:
+            shape, definitions = _pydantic.shape(hint, f"{len(self._borrowed)}.", self._is_result)
+        except Exception as problem:
+            reason = str(problem).partition("\n")[0]
+            raise Undescribable(f"Pydantic has no JSON Schema for {hint!r} ({reason})") from None
+        self._borrowed |= definitions
+        return shape
 
     def _key(self, hint: object) -> Shape:
         shape = self.shape(hint)
@@ -158,12 +178,13 @@ class Describer:
         notes = _docstrings.parse(kind.__doc__)[1]
         fields = {}
         for name, field in kind.__dataclass_fields__.items():
-            if not field.init or "ClassVar" in str(field.type):
+            is_present = field in dataclasses.fields(kind) if self._is_result else field.init
+            if not is_present or "ClassVar" in str(field.type):
                 continue
             shape = self.shape(self._field_hint(kind, name))
-            if field.default is not dataclasses.MISSING:
+            if field.default is not dataclasses.MISSING and not self._is_result:
                 shape = _shapes.with_default(shape, field.default)
-            is_required = field.default is field.default_factory is dataclasses.MISSING
+            is_required = self._is_result or field.default is field.default_factory is dataclasses.MISSING
             fields[name] = Field(with_note(shape, notes.get(name)), is_required)
         record = _shapes.record(fields)
         return Shape(record.schema, lambda value: kind(**record.convert(value)))
@@ -183,7 +204,7 @@ def _choice(options: abc.Iterable[object]) -> Shape:
         raise Undescribable(str(problem)) from None
 
 
-def _textual(kind: Any) -> Shape:
+def _textual(kind: Any, is_result: bool) -> Shape:
     if kind in _DATES:
         return _shapes.from_text(kind.fromisoformat, {"format": _DATES[kind]})
     package = kind.__module__.partition(".")[0]
@@ -193,9 +214,11 @@ def _textual(kind: Any) -> Shape:
         # The pattern keeps out NaN, and what Decimal() would refuse.
         text = _shapes.from_text(kind, {"pattern": r"^-?[0-9]+(\.[0-9]+)?$"})
         number = Shape({"type": "number"}, lambda value: kind(repr(_number(value))))
-        return _shapes.union([number, text])
+        return text if is_result else _shapes.union([number, text])
     if package == "pathlib":
         return _shapes.from_text(kind, {})
+    if any(base.__module__.startswith("pydantic.v1") for base in kind.__mro__):
+        raise Undescribable(f"{kind.__qualname__} is a model of Pydantic 1, and only Pydantic 2 is supported")
     raise Undescribable(f"{kind.__qualname__} has no JSON form")
 
 

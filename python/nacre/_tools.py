@@ -1,4 +1,4 @@
-"""From functions to tools."""
+"""From functions, and whatever else was given as a tool, to tools."""
 
 import contextlib
 import enum
@@ -12,12 +12,14 @@ from collections.abc import Callable, Iterable, Mapping
 from inspect import Parameter
 from typing import Any, NamedTuple
 
-from . import _docstrings, _shapes
+from . import _docstrings, _foreign, _schemas, _shapes
 from ._hints import Describer, Undescribable, resolve, with_note
 from ._native import ConfigError, encode
 from ._shapes import Field, Shape
+from ._values import is_pydantic_field
 
 Handler = Callable[..., Any]
+_OTHER_KINDS = 'a LangChain tool or a definition with a "handler" will also do'
 
 
 class _Description(NamedTuple):
@@ -29,44 +31,82 @@ class _Description(NamedTuple):
 class Tool:
     __slots__ = ("convert", "definition", "function", "is_async")
 
-    def __init__(self, name: str, function: Handler) -> None:
-        self.function = function
+    def __init__(self, name: str, source: Any) -> None:
         try:
-            self.definition, self.convert, self.is_async = _describe_cached(function)
+            if isinstance(source, Mapping):
+                self.function, description = _adopt(_foreign.from_definition(source))
+            elif _foreign.is_langchain_tool(source):
+                self.function, description = _adopt(_foreign.from_langchain(source))
+            else:
+                self.function, description = source, _describe_cached(source)
         except Undescribable as problem:
             raise ConfigError(f"the tool {name!r} cannot be described: {problem}") from None
+        self.definition, self.convert, self.is_async = description
 
 
 def collect(given: object) -> tuple[dict[str, Tool], dict[str, object]]:
-    """Gives the functions, and the definitions of command tools."""
-    if isinstance(given, str | bytes) or not isinstance(given, Iterable):
+    """Gives the tools that have handlers, and the definitions of command tools."""
+    if isinstance(given, str | bytes) or not isinstance(given, Iterable) or _foreign.is_langchain_tool(given):
         raise ConfigError("tools must be a list of functions, or a mapping from name to function")
     tools: dict[str, Tool] = {}
     commands: dict[str, object] = {}
-    for name, handler in given.items() if isinstance(given, Mapping) else ((_name_of(item), item) for item in given):
+    for name, source in given.items() if isinstance(given, Mapping) else ((_name_of(item), item) for item in given):
         # A function is granted by its name, which must therefore match nothing else.
         if not isinstance(name, str) or "*" in name or not name.isprintable():
             raise ConfigError(f"{name!r} cannot be a tool's name; use words joined by dots")
-        if name in tools:
+        if name in tools or name in commands:
             raise ConfigError(f"two tools are named {name!r}; pass a mapping from name to function to rename one")
-        if callable(handler):
-            tools[name] = Tool(name, handler)
-        elif isinstance(handler, Mapping):
-            commands[name] = handler
+        if isinstance(source, Mapping) and "command" in source:
+            commands[name] = {key: value for key, value in source.items() if key != "name"}
+        elif callable(source) or isinstance(source, Mapping) or _foreign.is_langchain_tool(source):
+            tools[name] = Tool(name, source)
         else:
-            raise ConfigError(f"the tool {name!r} must be a function, not {type(handler).__name__}")
+            raise ConfigError(f"the tool {name!r} must be a function, not {type(source).__name__}; {_OTHER_KINDS}")
     return tools, commands
 
 
-def _name_of(function: object) -> str:
-    if not callable(function):
-        raise ConfigError(f"a tool must be a function, not {type(function).__name__}")
-    while isinstance(function, functools.partial) and not hasattr(function, "__name__"):
-        function = function.func
-    name: str = getattr(function, "__name__", "")
+def _name_of(source: Any) -> object:
+    if isinstance(source, Mapping):
+        if "name" not in (definition := _foreign.flatten(source)):
+            raise ConfigError('a tool\'s definition in a list needs a "name"')
+        return definition["name"]
+    if _foreign.is_langchain_tool(source):
+        return source.name
+    if not callable(source):
+        raise ConfigError(f"a tool must be a function, not {type(source).__name__}; {_OTHER_KINDS}")
+    while isinstance(source, functools.partial) and not hasattr(source, "__name__"):
+        source = source.func
+    name: str = getattr(source, "__name__", "")
     if not name.isidentifier():
-        raise ConfigError(f'{function!r} has no name; pass a mapping, as in tools={{"name": function}}')
+        raise ConfigError(f'{source!r} has no name; pass a mapping, as in tools={{"name": function}}')
     return name
+
+
+def _adopt(tool: _foreign.Foreign) -> tuple[Handler, _Description]:
+    _refuse_generator(tool.handler)
+    takes = _schemas.without(tool.takes, _unwrap(tool.handler)[1])
+    gives = b"" if tool.gives is None else _encode_schema(tool.gives)
+    if not gives and tool.hinted is not None:
+        with contextlib.suppress(TypeError, ValueError):  # It has no signature.
+            gives = _SignatureReader(_unwrap(tool.hinted)[0], {}).result(inspect.signature(tool.hinted))
+    definition = tool.description.encode(errors="replace"), _encode_schema(takes), gives
+    return tool.handler, _Description(definition, _shapes.unchanged, _is_async(tool.handler))
+
+
+def _encode_schema(schema: _shapes.Schema) -> bytes:
+    try:
+        return encode(schema)
+    except (TypeError, ValueError) as problem:
+        raise Undescribable(f"its schema is not JSON: {problem}") from None
+
+
+def _refuse_generator(handler: Handler) -> None:
+    if inspect.isgeneratorfunction(handler) or inspect.isasyncgenfunction(handler):
+        raise Undescribable("it is a generator; return a list instead")
+
+
+def _is_async(handler: Handler) -> bool:
+    return inspect.iscoroutinefunction(handler) or inspect.iscoroutinefunction(type(handler).__call__)
 
 
 _cache: weakref.WeakKeyDictionary[object, dict[object, tuple[object, _Description]]] = weakref.WeakKeyDictionary()
@@ -146,14 +186,12 @@ def _describe(handler: Handler) -> _Description:
     except (TypeError, ValueError) as problem:
         raise Undescribable(f"{problem}; wrap it in a function") from None
     function, fixed = _unwrap(handler)
-    if inspect.isgeneratorfunction(handler) or inspect.isasyncgenfunction(handler):
-        raise Undescribable("it is a generator; return a list instead")
+    _refuse_generator(handler)
     description, notes = _docstrings.parse(_docstring(handler, function))
     reader = _SignatureReader(function, notes)
     takes, convert = reader.arguments(signature, fixed)
     definition = description.encode(errors="replace"), takes, reader.result(signature)
-    is_async = inspect.iscoroutinefunction(handler) or inspect.iscoroutinefunction(type(handler).__call__)
-    return _Description(definition, convert, is_async)
+    return _Description(definition, convert, _is_async(handler))
 
 
 class _SignatureReader:
@@ -165,6 +203,7 @@ class _SignatureReader:
         self._describer = Describer(self._local)
         self._fields: dict[str, Field] = {}
         self._others: Shape | None = None
+        self._field_defaults: dict[str, Callable[[], object]] = {}
 
     def arguments(self, signature: inspect.Signature, fixed: set[str]) -> tuple[bytes, _shapes.Converter]:
         takes_any_keyword = any(item.kind is Parameter.VAR_KEYWORD for item in signature.parameters.values())
@@ -179,18 +218,22 @@ class _SignatureReader:
                 ) from None
         # What a partial has fixed, such as a tenant, is not for a script to override.
         shape = _shapes.record({name: item for name, item in self._fields.items() if name not in fixed}, self._others)
-        if fixed and self._others:
-            shape = shape.with_keywords({"propertyNames": {"not": {"enum": sorted(fixed)}}})
-        try:
-            return encode(self._describer.complete(shape.schema)), shape.convert
-        except (TypeError, ValueError) as problem:
-            raise Undescribable(f"its schema is not JSON: {problem}") from None
+        schema = _encode_schema(self._describer.complete(_schemas.without(shape.schema, fixed)))
+        defaults = self._field_defaults
+
+        def convert(value: dict[str, Any]) -> dict[str, Any]:
+            made = {name: make() for name, make in defaults.items() if name not in value}
+            return {**made, **shape.convert(value)}
+
+        return schema, convert if defaults else shape.convert
 
     def _add(self, parameter: Parameter) -> None:
         if parameter.kind in (Parameter.POSITIONAL_ONLY, Parameter.VAR_POSITIONAL):
             raise Undescribable("arguments arrive as keywords, which it cannot take")
         hint = self._resolve(parameter.annotation)
-        if parameter.kind is not Parameter.VAR_KEYWORD:
+        if is_pydantic_field(parameter.default):
+            self._add_pydantic_field(parameter.name, hint, parameter.default)
+        elif parameter.kind is not Parameter.VAR_KEYWORD:
             shape = self._describer.shape(hint)
             is_required = parameter.default is Parameter.empty
             if not is_required:
@@ -201,9 +244,18 @@ class _SignatureReader:
         else:
             self._others = self._describer.shape(hint)
 
+    def _add_pydantic_field(self, name: str, hint: Any, field: Any) -> None:
+        """As in `limit: int = Field(10, le=100)`. Left out of a call, the parameter would be the Field itself."""
+        shape = self._describer.shape(typing.Annotated[hint, field])
+        if not field.is_required():
+            self._field_defaults[name] = functools.partial(field.get_default, call_default_factory=True)
+            if field.default_factory is None:
+                shape = _shapes.with_default(shape, field.default)
+        self._fields[name] = Field(with_note(shape, self._notes.get(name)), field.is_required())
+
     def result(self, signature: inspect.Signature) -> bytes:
         """The schema of a result only informs, so a return type that has none is left out."""
-        describer = Describer(self._local)
+        describer = Describer(self._local, is_result=True)
         try:
             schema = describer.shape(self._resolve(signature.return_annotation)).schema
             return encode(describer.complete(schema)) if schema else b""

@@ -31,6 +31,17 @@ def _is(value: object, module: str, *names: str) -> bool:
     return any(isinstance(value, getattr(sys.modules.get(module), name, ())) for name in names)
 
 
+def is_pydantic(kind: object) -> bool:
+    """Whether it is a model, or another type or annotation that tells Pydantic how to validate it."""
+    return "pydantic" in sys.modules and (
+        hasattr(kind, "__pydantic_validator__") or hasattr(kind, "__get_pydantic_core_schema__")
+    )
+
+
+def is_pydantic_field(value: object) -> bool:
+    return _is(value, "pydantic.fields", "FieldInfo")
+
+
 def simplify(value: Any) -> object:
     """Gives a value that is one step closer to JSON, or raises TypeError."""
     from collections.abc import Mapping, MappingView, Sequence, Set
@@ -39,6 +50,10 @@ def simplify(value: Any) -> object:
         return value.value
     if isinstance(value, bytearray | memoryview):
         return bytes(value)
+    if is_pydantic(type(value)):
+        from ._pydantic import dump
+
+        return dump(value)
     if isinstance(value, Mapping):
         return _with_string_keys(value)
     if isinstance(value, set | frozenset):
