@@ -27,3 +27,17 @@ $(VENV)/nacre.stamp: python/develop.py pyproject.toml $(shell find python/nacre 
 	$(Q)$(VENV)/bin/python $< $(PYTHON_EXTENSION) && touch $@
 
 python: $(VENV)/nacre.stamp
+
+# Large sets of packages that few tests need. The whole of the tests installs them, as does asking for those tests.
+wants = $(or $(if $(PYTEST),,all),$(findstring $(1),$(PYTEST)))
+test-python: $(if $(call wants,frameworks),$(VENV)/frameworks.stamp)
+test-python: $(if $(call wants,packaging),$(DEPS)/auditors/installed wheel-parts)
+
+$(VENV)/frameworks.stamp: requirements/frameworks.txt $(VENV)/requirements.stamp
+	$(call step,install,the agent frameworks into $(VENV))
+	$(Q)$(VENV)/bin/python -m pip install --quiet --disable-pip-version-check --no-deps --no-compile -r $< && touch $@
+
+$(DEPS)/auditors/installed: requirements/dist.txt
+	$(call step,venv,$(@D))
+	$(Q)$(PYTHON) -m venv $(@D)
+	$(Q)$(@D)/bin/python -m pip install --quiet --disable-pip-version-check --no-compile -r $< && touch $@
