@@ -35,6 +35,13 @@ static int run_script(char **args, char *text, size_t len) {
     return sh_run_text(sh_clean_script(text, len), 1, SH_FROM_SCRIPT);
 }
 
+/* A script's folder on the host may not exist here, and scripts do cd "$(dirname "$0")". */
+static const char *name_inside(const char *path) {
+    const char *slash = strrchr(path, '/');
+    if (slash && slash[1] && !sh_file_type(sh_slice(path, (size_t)(slash + 1 - path)))) return slash + 1;
+    return *path ? path : "bash";
+}
+
 /* Variables, functions and the working folder are as the last run left them. */
 static int run_session(char **args) {
     bool is_first = !sh.folder;
@@ -48,8 +55,11 @@ static int run_session(char **args) {
     sh_reset_traps();
     sh_drop_jobs();
     sh_reseed();
-    take_arguments(*args[0] ? args[0] : "bash", args + 1);
-    if (is_first) sh_import_environment();
+    take_arguments(name_inside(args[0]), args + 1);
+    if (is_first)
+        sh_import_environment();
+    else
+        sh_age_variables();
     nc_strip_fence(script, size);
     int status = sh_finish(run_script(args + 1, script, size));
     free(script);

@@ -16,9 +16,9 @@ sh_arena sh_scratch = {.references = 1};
 static sh_chunk *spare;
 
 void *sh_resize(void *block, size_t size) {
-    block = realloc(block, size ? size : 1);
-    if (!block) abort();
-    return block;
+    void *resized = realloc(block, size ? size : 1);
+    if (!resized) abort();
+    return resized;
 }
 
 void *sh_zeroed(size_t size) { return memset(sh_resize(NULL, size), 0, size); }
@@ -72,7 +72,7 @@ static size_t aligned(size_t size) {
 
 void *sh_arena_alloc(sh_arena *arena, size_t size) {
     size = aligned(size);
-    if (size > (size_t)(arena->end - arena->top)) add_chunk(arena, size);
+    if (!arena->top || size > (size_t)(arena->end - arena->top)) add_chunk(arena, size);
     arena->top += size;
     return arena->top - size;
 }

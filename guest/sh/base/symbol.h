@@ -12,7 +12,8 @@ typedef struct sh_symbol {
     const struct sh_builtin *builtin;
     char *alias, *hashed_path;
     unsigned hits;
-    bool is_watched; /* setting it changes the shell: see sh_variable_changed() */
+    bool is_watched;  /* setting it changes the shell: see sh_variable_changed() */
+    bool is_constant; /* a variable that the shell itself makes read-only */
     bool is_disabled;
     char name[];
 } sh_symbol;

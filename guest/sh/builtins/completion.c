@@ -96,27 +96,23 @@ static const struct {
 
 /* -A and -o can be given many times, so they are looked for among all the words. */
 static bool was_given(const sh_call *call, char letter, const char *value) {
-    for (char **word = call->command->words.items + 1; word < call->args; word++)
-        if (**word == '-' && strchr(*word, letter) &&
-            sh_equal(strchr(*word, letter)[1] ? strchr(*word, letter) + 1
-                     : word[1]                ? word[1]
-                                              : "",
-                     value))
-            return true;
+    for (char **word = call->command->words.items + 1; *word && word < call->args; word++) {
+        const char *at = **word == '-' ? strchr(*word, letter) : NULL;
+        if (at && (at[1] || word[1]) && sh_equal(at[1] ? at + 1 : word[1], value)) return true;
+    }
     return false;
 }
 
 static bool add_actions(sh_list *out, const sh_call *call, const char *prefix) {
-    bool is_known = !sh_has(call, 'A');
+    const char *last = sh_value(call, 'A');
+    bool is_known = !last;
     for (size_t i = 0; i < SH_COUNT(actions); i++) {
-        is_known = is_known || sh_equal(sh_value(call, 'A'), actions[i].name);
+        is_known = is_known || sh_equal(last, actions[i].name);
         if (!(actions[i].letter && sh_has(call, actions[i].letter)) && !was_given(call, 'A', actions[i].name)) continue;
-        if (actions[i].test)
-            add_matching(out, sh_names_where(actions[i].test), prefix);
-        else
-            actions[i].add(out, prefix);
+        if (actions[i].test) add_matching(out, sh_names_where(actions[i].test), prefix);
+        if (actions[i].add) actions[i].add(out, prefix);
     }
-    return is_known || !sh_fail("%s: invalid action name", sh_value(call, 'A'));
+    return is_known || !sh_fail("%s: invalid action name", last);
 }
 
 static void add_words(sh_list *out, const char *at, const char *prefix) {

@@ -37,6 +37,7 @@ static int run_logout(sh_call *call) { return (void)call, sh_fail("not login she
 
 static int run_return(sh_call *call) {
     int status = status_argument(call, sh.status);
+    sh.status_before_return = sh.status;
     if (sh.function_depth || sh.source_depth) return sh_unwind(SH_RETURN, status);
     sh_fail("can only `return' from a function or sourced script");
     return sh.options[SH_POSIX] ? sh_unwind(SH_EXIT, SH_USAGE) : SH_USAGE;
@@ -65,8 +66,7 @@ static int run_file(const char *path, const char *text) {
     sh.source_depth--;
     sh.frame = frame.outer;
     sh.line = frame.caller_line;
-    if (sh.unwind == SH_RETURN) sh.unwind = SH_RUNNING;
-    if (!sh.unwind) sh_run_trap(SH_TRAP_RETURN);
+    sh_finish_call();
     if (!sh.options[SH_FUNCTRACE] && sh_traps[SH_TRAP_DEBUG].text)
         free(debug.text);
     else if (!sh.options[SH_FUNCTRACE])

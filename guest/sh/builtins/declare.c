@@ -169,6 +169,14 @@ static int check_reference(const request *r, const operand *o, const sh_variable
     return 0;
 }
 
+static void forget_other_kind(sh_variable *variable, const request *r) {
+    if (variable->is_old && (r->on & SH_ARRAY) && (variable->flags & SH_ARRAY & ~r->on)) {
+        sh_clear(variable);
+        variable->flags = 0;
+    }
+    variable->is_old = false;
+}
+
 static int check_change(const request *r, const operand *o, const sh_variable *variable) {
     const char *name = variable->symbol->name;
     if ((variable->flags & SH_READONLY) && (o->value || (r->off & SH_READONLY)))
@@ -212,6 +220,7 @@ static int declare_variable(const request *r, const char *text) {
         sh_trace(sh_format("%.*s%s", (int)(o.value - text), text, *o.value ? sh_quote_for_trace(o.value) : ""));
     if (!find_place(&place, r, &o)) return 1;
     if (!place.variable) return 0;
+    forget_other_kind(place.variable, r);
     if (check_change(r, &o, place.variable)) return o.list ? sh_abandon(1) : 1;
     apply_attributes(place.variable, r, &o);
     if (o.value && !assign_operand(&place, r, &o)) return 1;

@@ -33,7 +33,10 @@ static int64_t enter(const char *path, bool is_physical) {
         folder = sh_real_path(".");
     }
     const char *old = sh_get("PWD");
-    if (old) sh_set("OLDPWD", old);
+    if (old)
+        sh_set("OLDPWD", old);
+    else
+        sh_unset("OLDPWD");
     sh_replace(&sh.folder, folder ? folder : path);
     sh_set("PWD", sh.folder);
     return 0;
@@ -128,6 +131,7 @@ static int run_dirs(sh_call *call) {
 
 /* Goes to the first folder, unless it `stays`, and keeps the others. */
 static int adopt_stack(sh_list folders, bool stays) {
+    if (!folders.count) return 1;
     if (!stays && change_folder(folders.items[0], sh.options[SH_PHYSICAL])) return 1;
     sh_arguments_set(&sh.folder_stack, folders.items + 1, folders.count - 1);
     print_stack();

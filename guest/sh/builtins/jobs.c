@@ -30,7 +30,7 @@ static void print_job(const sh_call *call, const sh_job *job) {
     const char *state = status > SH_SIGNALED ? sh_signal_description(status - SH_SIGNALED)
                         : status             ? sh_format("Exit %d", status)
                                              : "Done";
-    char mark = job == listed_from(sh_newest_job) ? '+' : job == previous_job() ? '-' : ' ';
+    char mark = job == listed_from(sh_newest_job) ? '+' : job == previous_job() && !job->is_done ? '-' : ' ';
     if (sh_has(call, 's') || (sh_has(call, 'r') && job->is_done)) return;
     if (sh_has(call, 'p'))
         sh_printf("%d\n", pid);
@@ -123,7 +123,7 @@ static int wait_for_next(const sh_call *call) {
         for (sh_job *job = listed_from(sh_newest_job); job; job = listed_from(job->older)) {
             if (job->is_inherited || !is_named(job, call)) continue;
             has_any = true;
-            if (job->is_done && (!ended || job->end_order < ended->end_order)) ended = job;
+            if (job->is_done && (!ended || job->end_order <= ended->end_order)) ended = job;
         }
         if (ended && sh_has(call, 'p')) sh_set(sh_value(call, 'p'), sh_decimal(ended->pid));
         if (ended || !has_any) return ended ? collect(ended) : SH_NOT_FOUND;

@@ -22,7 +22,8 @@ static void answer(query *q, const char *kind, const char *sentence, const char 
 }
 
 static const char *alias_command(const sh_symbol *symbol) {
-    return sh_format("alias %s%s=%s", *symbol->name == '-' ? "-- " : "", symbol->name, sh_quote_single(symbol->alias));
+    return sh_format("%s%s%s=%s", sh.options[SH_POSIX] ? "" : "alias ", *symbol->name == '-' ? "-- " : "", symbol->name,
+                     sh_quote_single(symbol->alias));
 }
 
 static void describe_internal(query *q, bool skips_functions) {

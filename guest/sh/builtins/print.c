@@ -17,7 +17,7 @@ static int run_echo(sh_call *call) {
         if (i) sh_addc(&sh.out, ' ');
         if (!has_escapes)
             sh_adds(&sh.out, call->args[i]);
-        else if (!sh_add_unescaped(&sh.out, call->args[i], SH_ESCAPE_ECHO))
+        else if (!sh_add_unescaped(&sh.out, call->args[i], sh.is_program ? SH_ESCAPE_ARGUMENT : SH_ESCAPE_ECHO))
             return 0;
     }
     if (has_newline) sh_addc(&sh.out, '\n');

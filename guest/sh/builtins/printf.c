@@ -157,7 +157,7 @@ static void put_special(printer *p, conversion *c, char letter) {
         if (letter == 'c')
             put_padded(p, c, argument, 1);
         else
-            put_text(p, c, sh_quote_backslash(argument));
+            put_text(p, c, (sh.is_program ? sh_quote_if_needed : sh_quote_backslash)(argument));
     }
 }
 

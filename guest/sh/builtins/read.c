@@ -1,7 +1,7 @@
 /* read and mapfile. Neither may take more from a descriptor than it uses. */
 #include "sh/builtins/builtin.h"
 
-enum { BLOCK = 512, END_OF_INPUT = -1, TIMED_OUT = SH_SIGNALED + 14, USUAL_QUANTUM = 5000 };
+enum { BLOCK = 256, END_OF_INPUT = -1, TIMED_OUT = SH_SIGNALED + 14, USUAL_QUANTUM = 5000 };
 
 typedef struct {
     int fd;
@@ -27,9 +27,7 @@ static bool open_input(input *in, const sh_call *call) {
     if (given && position == -NC_EBADF) return !sh_fail("%s: invalid file descriptor: %s", given, sh_reason(position));
     in->fd = (int)fd;
     in->reads_ahead = position >= 0;
-    in->has_deadline = false;
-    in->at = in->len = 0;
-    in->status = 0;
+
     return true;
 }
 
@@ -122,7 +120,7 @@ static bool assign_record(sh_call *call, record *line) {
     if (!array && !call->count) return sh_set("REPLY", at);
     line->separators = sh_has(call, 'N') ? "" : sh_copy(sh_ifs());
     at = skip_spaces(line, at);
-    sh_place place;
+    sh_place place = {0};
     if (array && !open_array(&place, array, true)) return false;
     for (; array && *at; place.key.index++)
         if (!sh_place_set(&place, take_field(line, &at), false)) return false;
@@ -143,7 +141,7 @@ static int run_read(sh_call *call) {
     const char *count = sh_has(call, 'N') ? sh_value(call, 'N') : sh_value(call, 'n'),
                *delimiter = sh_has(call, 'd') ? sh_value(call, 'd') : "\n";
     int64_t limit = -1, timeout;
-    input in;
+    input in = {0};
     record line = {0};
     sh_symbol *symbol;
     sh_word *subscript;
@@ -178,8 +176,8 @@ static const char *read_item(input *in, char delimiter, bool is_trimmed) {
 static int run_mapfile(sh_call *call) {
     const char *name = call->count ? call->args[0] : "MAPFILE", *callback = sh_value(call, 'C');
     int64_t most = 0, index = 0, skipped = 0, quantum = USUAL_QUANTUM;
-    input in;
-    sh_place place;
+    input in = {0};
+    sh_place place = {0};
     if (!read_count(&most, call, 'n', "line count") || !read_count(&index, call, 'O', "array origin") ||
         !read_count(&skipped, call, 's', "line count") || !read_count(&quantum, call, 'c', "callback quantum") ||
         !open_input(&in, call) || !open_array(&place, name, !sh_has(call, 'O')))

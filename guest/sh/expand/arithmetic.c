@@ -98,7 +98,7 @@ static bool evaluate(int64_t *out, const sh_expression *node) {
     case SH_POST_UPDATE: return assign(out, node);
     default: break;
     }
-    if ((node->left->left && sh_is_too_deep()) || !evaluate(&left, node->left)) return false;
+    if ((node->is_deep && sh_is_too_deep()) || !evaluate(&left, node->left)) return false;
     if (node->operation == SH_CHOICE) return evaluate(out, left ? node->right : node->other);
     if (node->operation != SH_BOTH && node->operation != SH_EITHER)
         return evaluate(&right, node->right) && combine(out, node, left, right);

@@ -20,6 +20,8 @@ const char *sh_expand_tilde(const char *name);
 /* Empty if the text has no braces to expand. */
 sh_list sh_expand_braces(const char *text);
 sh_list sh_list_folder(const char *path);
+/* Whether bash would look for files. It does not check that brackets make a set. */
+bool sh_is_glob(const char *pattern);
 /* The sorted paths that match. */
 sh_list sh_glob(const char *pattern);
 

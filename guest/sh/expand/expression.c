@@ -198,6 +198,7 @@ static sh_expression *parse(reader *r, int lowest) {
         take(r, len + updates);
         left = make(r, updates ? SH_UPDATE : row->operation, left, NULL);
         left->update = row->operation;
+        left->is_deep = left->left->left != NULL;
         peek(r);
         left->token = r->at;
         if (row->operation == SH_CHOICE)

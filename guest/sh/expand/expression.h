@@ -39,6 +39,7 @@ typedef struct sh_expression {
     sh_operation operation;
     sh_operation update; /* the same, but for an update: how it combines the variable with `right` */
     struct sh_expression *left, *right, *other;
+    bool is_deep; /* its left operand has operands too */
     int64_t number;
     sh_symbol *symbol;
     sh_word *subscript;

@@ -90,12 +90,13 @@ static void descend(globber *g, const char *folder, const char *pattern) {
     }
 }
 
-/* Here only a slash matches a slash. */
+/* Here a slash is matched only by a slash, or by a star that ends the pattern. */
 static bool matches_path(const char *pattern, const char *path, unsigned flags) {
     for (;;) {
         const char *pattern_end = strchrnul(pattern, '/'), *end = strchrnul(path, '/');
         if (!sh_match_span(sh_slice(pattern, (size_t)(pattern_end - pattern)), path, end, flags)) return false;
-        if (!*pattern_end || !*end) return *pattern_end == *end;
+        if (!*pattern_end) return !*end || (pattern_end > pattern && pattern_end[-1] == '*');
+        if (!*end) return false;
         pattern = pattern_end + 1;
         path = end + 1;
     }
@@ -110,6 +111,16 @@ static bool is_ignored(const char *path, const char *patterns, unsigned flags) {
         patterns = end + (*end != 0);
     }
     return sh_equal(path, ".") || sh_equal(path, "..");
+}
+
+bool sh_is_glob(const char *pattern) {
+    bool is_open = false, has_slash_inside = false;
+    for (const char *at = pattern; *at; at += 1 + (*at == '\\' && at[1])) {
+        if (*at == '*' || *at == '?' || (*at == ']' && is_open)) return true;
+        has_slash_inside |= is_open && *at == '/';
+        is_open = *at == '[' || (is_open && *at != '/');
+    }
+    return !has_slash_inside && sh_has_wildcards(pattern);
 }
 
 sh_list sh_glob(const char *pattern) {

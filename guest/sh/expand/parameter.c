@@ -106,10 +106,10 @@ static void emit_length(sh_expander *x, const sh_part *part, const target *t) {
 }
 
 static void emit_names(sh_expander *x, const sh_part *part) {
+    const char *prefix = label_of(part->parameter);
     sh_list names = {0};
     for (sh_symbol *symbol = sh_newest_symbol; symbol; symbol = symbol->older)
-        if (sh_starts_with(symbol->name, part->parameter->symbol->name) && sh_is_set(sh_find(symbol)))
-            sh_push(&names, symbol->name);
+        if (sh_starts_with(symbol->name, prefix) && sh_is_set(sh_find(symbol))) sh_push(&names, symbol->name);
     sh_sort(names.items, names.count);
     if (part->parameter->variant == '*')
         sh_emit(x, sh_join(names.items, names.count, sh_list_separator()), part->is_quoted);

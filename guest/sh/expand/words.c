@@ -44,7 +44,7 @@ static const char *field_pattern(const sh_expander *x) {
 
 static bool add_matches(const sh_expander *x) {
     const char *pattern = field_pattern(x);
-    if (sh.unwind || !sh_has_wildcards(pattern)) return false;
+    if (sh.unwind || !sh_is_glob(pattern)) return false;
     sh_list paths = sh_glob(pattern);
     for (size_t i = 0; i < paths.count; i++) sh_push(x->fields, paths.items[i]);
     if (!paths.count && sh.options[SH_FAILGLOB]) sh_abandon(sh_error("no match: %s", x->text.ptr));

@@ -51,15 +51,25 @@ static bool passes_nesting_limit(const sh_symbol *symbol) {
     return sh_unwind(SH_DISCARD, sh_error("%s: maximum function nesting level exceeded (%lld)", symbol->name, limit));
 }
 
+void sh_finish_call(void) {
+    if (sh.unwind > SH_RETURN) return;
+    int status = sh.status;
+    if (sh.unwind == SH_RETURN) {
+        sh.status = sh.status_before_return;
+        sh.unwind = SH_RUNNING;
+    }
+    if (!sh.unwind) sh_run_trap(SH_TRAP_RETURN);
+    if (sh.unwind < SH_RETURN) sh.status = status;
+    if (sh.unwind == SH_RETURN) sh.unwind = SH_RUNNING;
+}
+
 static void run_body(const sh_node *body, bool is_traced) {
     sh_trap saved[3];
     set_traps_aside(saved, is_traced);
     sh.line = body->line;
     sh_run_trap(SH_TRAP_DEBUG);
     if (!sh.unwind) sh_run(body);
-    if (sh.unwind == SH_RETURN) sh.unwind = SH_RUNNING;
-    if (!sh.unwind) sh_run_trap(SH_TRAP_RETURN);
-    if (sh.unwind == SH_RETURN) sh.unwind = SH_RUNNING;
+    sh_finish_call();
     bring_traps_back(saved);
 }
 

@@ -36,12 +36,17 @@ static void drop_from(sh_job **link, bool drops_all) {
 void sh_drop_jobs(void) { drop_from(&sh_newest_job, true); }
 
 void sh_detach_jobs(void) {
-    for (sh_job *job = sh_newest_job; job; job = job->older) job->is_inherited = true;
+    for (sh_job *job = sh_newest_job; job; job = job->older) {
+        job->is_inherited = true;
+        /* Scripts count $(jobs -p) to see how many are still running. Bash leaves out all that have ended but $!. */
+        if (job->is_done && sh.subshell_depth && job->pid != sh.last_job_pid) job->number = 0;
+    }
 }
 
 int sh_update_jobs(void) {
     static unsigned looks;
     int running = 0, count = 0;
+    looks++;
     for (sh_job *job = sh_newest_job; job; job = job->older) {
         if (++count == REMEMBERED) drop_from(&job->older, false);
         if (job->is_done && job->is_collected) close_coproc(job);
@@ -49,7 +54,7 @@ int sh_update_jobs(void) {
         job->is_done = true;
         for (size_t i = 0; i < job->pipeline.count; i++) job->is_done &= sh_has_ended(&job->pipeline.stages[i]);
         running += !job->is_done;
-        job->end_order = ++looks;
+        job->end_order = looks;
     }
     return running;
 }

@@ -63,8 +63,9 @@ static sh_child run_stage_here(const sh_node *node, int input) {
 }
 
 sh_pipeline sh_pipeline_start(const sh_node *node, int input, int output, unsigned flags) {
-    bool has_stages = node->kind == SH_NODE_PIPELINE && node->body && !node->is_negated && !node->is_timed;
-    const sh_node *first = has_stages || (flags & SH_IS_PREFIXED) ? node->body : node;
+    bool has_stages = node->kind == SH_NODE_PIPELINE && node->body &&
+                      ((flags & SH_IS_PREFIXED) || (!node->is_negated && !node->is_timed));
+    const sh_node *first = has_stages ? node->body : node;
     sh_pipeline pipeline = {.count = 1};
     for (const sh_node *at = first; first != node && at->next; at = at->next) pipeline.count++;
     pipeline.stages = sh_arena_zeroed(&sh_scratch, pipeline.count * sizeof(sh_child));

@@ -40,17 +40,18 @@ void sh_forget_commands(void) {
 }
 
 static const char *find_program(const char *name) {
-    const char *folders = sh_get("PATH");
-    if (strchr(name, '/') || !folders || !*folders) return name;
+    if (strchr(name, '/')) return sh_copy(name);
     sh_symbol *symbol = sh_intern(name);
     if (symbol->hashed_path && sh.options[SH_CHECKHASH] && !sh_is_executable(symbol->hashed_path))
         sh_replace(&symbol->hashed_path, NULL);
-    return symbol->hashed_path ? symbol->hashed_path : sh_search_path(name, folders);
+    return symbol->hashed_path ? symbol->hashed_path : sh_search_path(name, NULL);
 }
 
 static int explain_missing(const char *name) {
     const char *advice = sh_advice_for(name);
-    sh_error("%s: command not found", sh_has_unprintable(name) ? sh_quote_always(name) : name);
+    const char *folders = sh_get("PATH");
+    sh_error("%s: %s", sh_has_unprintable(name) ? sh_quote_always(name) : name,
+             folders && *folders ? "command not found" : strerror(ENOENT));
     if (advice) sh_print_error("%s", advice);
     return SH_NOT_FOUND;
 }
@@ -79,10 +80,10 @@ static int explain_failure(const char *path, int error) {
 }
 
 sh_child sh_launch_program(sh_launch how, const char *path, char **words, sh_list environment) {
-    if (!path) path = find_program(words[0]);
-    if (!path) return (sh_child){.status = explain_missing(words[0])};
     char *name = words[0];
-    words[0] = strchr(path, '/') ? (char *)path : sh_format("./%s", path);
+    if (!path) path = find_program(name);
+    if (!path) return (sh_child){.status = explain_missing(name)};
+    words[0] = (char *)path;
     if (environment.count) sh_push(&environment, sh_join((char *[]){"_", words[0]}, 2, "="));
     environ = environment.items;
     int pid = how == SH_REPLACE ? execve(words[0], words, environ) : nc_spawn(words, NULL), error = errno;
@@ -108,9 +109,9 @@ static void remember(const char *name, const char *path) {
 
 int sh_run_program(char **words, bool is_last) {
     if (sh_gives_up()) return 1;
-    const char *path = find_program(words[0]);
+    const char *name = words[0], *path = find_program(name);
     sh_child child;
-    if (path && path != words[0]) remember(words[0], path);
+    if (path && !strchr(name, '/')) remember(name, path);
     if (!path && sh_intern("command_not_found_handle")->function)
         child = sh_fork(call_handler, (const void *)words, -1, -1);
     else

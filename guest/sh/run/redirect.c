@@ -29,6 +29,7 @@ void sh_close(int fd) {
 }
 
 bool sh_pipe(int ends[2]) {
+    ends[0] = ends[1] = -1;
     int64_t result = sh_sys(NC_SYS_PIPE, nc_bytes(ends, 2 * sizeof *ends), NC_O_CLOEXEC);
     for (int i = 0; i < 2 && result == 0; i++) {
         int fd = set_own(ends[i], true);
@@ -154,7 +155,7 @@ static int open_text(const sh_redirect *redirect) {
     const char *text = sh_expand_string(redirect->document ? redirect->document : redirect->target);
     if (!redirect->document) text = sh_join((char *[]){(char *)text, "\n"}, 2, "");
     size_t len = strlen(text);
-    int ends[2];
+    int ends[2] = {-1, -1};
     if (sh.unwind == SH_DISCARD) {
         sh.unwind = SH_RUNNING;
         return -1;

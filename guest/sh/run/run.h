@@ -61,6 +61,8 @@ int sh_run_command(sh_command *command);
 int sh_define_function(const sh_node *node);
 void sh_undefine_function(sh_symbol *symbol);
 int sh_call_function(sh_symbol *symbol, char **args, size_t count);
+/* At the end of a function or a sourced file: takes a `return`, and runs the RETURN trap. */
+void sh_finish_call(void);
 static inline const struct sh_builtin *sh_builtin_of(const sh_symbol *symbol) {
     return symbol->is_disabled ? NULL : symbol->builtin;
 }

@@ -4,7 +4,7 @@
 static bool declares_associative(const sh_command *command, const sh_symbol *symbol) {
     for (size_t i = 1; i < command->words.count && *command->words.items[i] == '-'; i++)
         if (strchr(command->words.items[i], 'A')) return true;
-    const sh_variable *variable = symbol->variable;
+    const sh_variable *variable = command->words.count ? symbol->variable : NULL;
     sh_scope *scope = sh_function_scope();
     bool stays_visible = variable && (variable->scope == scope || !sh_is_one_of(*command->words.items[0], "dlt"));
     return stays_visible && (variable->flags & SH_ASSOCIATIVE);
@@ -125,6 +125,7 @@ int sh_run_simple(const sh_node *node, bool is_last) {
     if (!command.words.count) return run_assignments(node);
     sh_symbol *symbol = symbol_of(node, command.words.items[0]);
     const char *last = command.words.items[command.words.count - 1];
+    if (sh_find_list_argument(&command, last)) last = sh_slice(last, sh_name_length(last));
     int status = (node->assignments ? run_with_assignments : run_expanded)(&command, node, symbol);
     note_last_argument(last);
     return status;

@@ -10,6 +10,7 @@ typedef struct {
 sh_child sh_fork(int (*work)(const void *argument), const void *argument, int input, int output) {
     request wanted = {work, argument, input, output};
     sh_flush();
+    sh_update_jobs(); /* for $(jobs), which cannot wait for them itself */
     int64_t pid = sh_sys(NC_SYS_FORK, (intptr_t)&wanted);
     return pid > 0 ? (sh_child){(int)pid} : (sh_child){.status = sh_error("fork: %s", sh_reason(pid))};
 }

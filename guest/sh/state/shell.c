@@ -153,7 +153,9 @@ void sh_trace(const char *text) {
     sh_text line = {0};
     if (target && sh_parse_integer(&fd, target) && sh_sys(NC_SYS_FD_FLAGS, fd, -1) < 0) fd = 2;
     sh.options[SH_XTRACE] = false;
-    prompt = prompt ? sh_expand_prompt(sh_copy(prompt)) : "";
+    const char *source = sh_copy(prompt ? prompt : "");
+    prompt = sh_expand_prompt(source);
+    if (sh.unwind) prompt = source;
     sh.options[SH_XTRACE] = true;
     if (sh.unwind != SH_HALT) sh.unwind = SH_RUNNING;
     sh.status = status;

@@ -52,7 +52,7 @@ typedef struct {
 
 typedef struct {
     sh_unwinding unwind;
-    int status, substitution_status;
+    int status, substitution_status, status_before_return;
     int line;
     const sh_node *command; /* for BASH_COMMAND */
     const sh_word *clause;  /* which part of it, if it is a for ((...)) */

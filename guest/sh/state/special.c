@@ -112,12 +112,23 @@ static void refresh_arguments(sh_variable *variable) {
     store_list(variable, list);
 }
 
-static void refresh_aliases(sh_variable *variable) {
+static char **alias_of(sh_symbol *symbol) { return &symbol->alias; }
+static char **path_of(sh_symbol *symbol) { return &symbol->hashed_path; }
+
+static void store_table(sh_variable *variable, char **(*slot_of)(sh_symbol *symbol)) {
     sh_clear(variable);
     sh_array *array = sh_make_array(variable, SH_ASSOCIATIVE);
-    for (const sh_symbol *symbol = sh_newest_symbol; symbol; symbol = symbol->older)
-        if (symbol->alias) sh_array_set(array, (sh_key){.name = symbol->name}, symbol->alias);
+    for (sh_symbol *symbol = sh_newest_symbol; symbol; symbol = symbol->older)
+        if (*slot_of(symbol)) sh_array_set(array, (sh_key){.name = symbol->name}, *slot_of(symbol));
 }
+
+static void load_table(const sh_array *array, char **(*slot_of)(sh_symbol *symbol)) {
+    sh_list keys = sh_array_keys(array), values = sh_array_values(array);
+    for (size_t i = 0; i < keys.count; i++) sh_replace(slot_of(sh_intern(keys.items[i])), values.items[i]);
+}
+
+static void refresh_aliases(sh_variable *v) { store_table(v, alias_of); }
+static void refresh_paths(sh_variable *v) { store_table(v, path_of); }
 
 static const struct {
     const char *name, *value;
@@ -131,6 +142,7 @@ static const struct {
     {"BASH_ARGC", NULL, SH_INDEXED, refresh_argument_counts},
     {"BASH_ARGV", NULL, SH_INDEXED, refresh_arguments},
     {"BASH_ARGV0", NULL, 0, refresh_name},
+    {"BASH_CMDS", NULL, SH_ASSOCIATIVE, refresh_paths},
     {"BASH_COMMAND", NULL, 0, refresh_command},
     {"BASH_LINENO", NULL, SH_INDEXED, refresh_lines},
     {"BASH_SOURCE", NULL, SH_INDEXED, refresh_sources},
@@ -166,13 +178,15 @@ static const struct {
 _Static_assert(NC_USER_ID == 1000, "the table above spells it out");
 
 void sh_prepare_variables(void) {
-    static const char *const watched[] = {"PATH",       "OPTIND",          "RANDOM",    "SECONDS",
-                                          "BASH_ARGV0", "POSIXLY_CORRECT", "GLOBIGNORE"};
+    static const char *const watched[] = {"PATH",       "OPTIND",          "RANDOM",     "SECONDS",
+                                          "BASH_ARGV0", "POSIXLY_CORRECT", "GLOBIGNORE", "BASH_ALIASES",
+                                          "BASH_CMDS",  "DIRSTACK"};
     static const char *const locales[] = {"LC_ALL", "LC_CTYPE", "LANG"};
     static char *version[] = {"5", "2", "15", "1", "release", SH_MACHINE};
     for (size_t i = 0; i < SH_COUNT(specials); i++) {
         sh_variable *variable = sh_bind(sh_intern(specials[i].name), NULL);
         variable->flags = specials[i].flags;
+        variable->symbol->is_constant = variable->flags & SH_READONLY;
         variable->refresh = specials[i].refresh;
         if (specials[i].value) sh_store(variable, specials[i].value);
         if (specials[i].value && (variable->flags & SH_INDEXED)) sh_make_array(variable, SH_INDEXED);
@@ -180,8 +194,19 @@ void sh_prepare_variables(void) {
     sh_variable *variable = sh_bind(sh_intern("BASH_VERSINFO"), NULL);
     store_list(variable, (sh_list){version, SH_COUNT(version)});
     variable->flags |= SH_READONLY;
+    variable->symbol->is_constant = true;
     for (size_t i = 0; i < SH_COUNT(watched); i++) sh_intern(watched[i])->is_watched = true;
     for (size_t i = 0; i < SH_COUNT(locales); i++) locale_symbols[i] = sh_intern(locales[i]);
+}
+
+void sh_age_variables(void) {
+    for (sh_symbol *symbol = sh_newest_symbol; symbol; symbol = symbol->older) {
+        if (symbol->function) symbol->function->flags &= ~(unsigned)SH_READONLY;
+        if (!symbol->variable || symbol->is_constant) continue;
+        symbol->variable->flags &= ~(unsigned)SH_READONLY;
+        symbol->variable->is_old = true;
+    }
+    sh_set("OPTIND", "1");
 }
 
 void sh_variable_changed(sh_symbol *symbol) {
@@ -192,7 +217,11 @@ void sh_variable_changed(sh_symbol *symbol) {
     if (sh_equal(name, "OPTIND")) sh.option_offset = 0;
     if (sh_equal(name, "GLOBIGNORE") && (!value || *value)) sh.options[SH_DOTGLOB] = value != NULL;
     if (sh_equal(name, "POSIXLY_CORRECT")) sh_set_option(sh_find_option(sh_set_options, "posix"), value != NULL);
+    if (variable && variable->refresh == refresh_aliases) load_table(variable->array, alias_of);
+    if (variable && variable->refresh == refresh_paths) load_table(variable->array, path_of);
     if (!value) return;
+    if (variable->refresh == refresh_folders && variable->array->count == sh.folder_stack.count + 1)
+        sh_arguments_set(&sh.folder_stack, sh_array_values(variable->array).items + 1, sh.folder_stack.count);
     if (variable->refresh == refresh_name) sh_replace(&sh.name, value);
     if (variable->refresh == refresh_seconds)
         seconds_origin = (int64_t)((uint64_t)now() - (uint64_t)strtoll(value, NULL, 10) * SECOND);

@@ -36,6 +36,7 @@ typedef struct sh_variable {
     struct sh_variable *hidden, *sibling;
     sh_scope *scope;
     unsigned flags;
+    bool is_old;     /* an earlier run left it, so it may be declared again as anything */
     sh_text value;   /* while it is declared but not set, this has no pointer, */
     sh_array *array; /* and this is NULL */
     void (*refresh)(struct sh_variable *variable);
@@ -136,6 +137,8 @@ const char *sh_describe_pairs(const sh_variable *variable);
 void sh_prepare_variables(void);
 void sh_variable_changed(sh_symbol *symbol);
 void sh_reseed(void);
+/* Lets the next run declare again whatever the last one did. */
+void sh_age_variables(void);
 void sh_import_environment(void);
 sh_list sh_export_environment(void);
 

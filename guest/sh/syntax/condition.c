@@ -36,7 +36,7 @@ static void parse_comparison(sh_parser *parser, sh_node *node) {
     if (is_regex || (token->kind != SH_TOKEN_END && sh_is_binary_test(token->text))) {
         node->name = token->text;
         sh_advance(parser);
-        node->words->next = expect_operand(parser, "binary", is_regex ? SH_LEX_REGEX : SH_LEX_CONDITION);
+        node->words->next = expect_operand(parser, "binary", is_regex ? SH_LEX_REGEX : SH_LEX_PATTERN);
         return;
     }
     node->name = "-n";

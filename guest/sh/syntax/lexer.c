@@ -47,7 +47,7 @@ static const char *match_operator(const char *at, const char *wanted) {
 }
 
 static const char *skip_word(const sh_parser *parser, const char *at, sh_lexing lexing) {
-    bool has_groups = parser->dialect.extglob || lexing == SH_LEX_CONDITION;
+    bool has_groups = parser->dialect.extglob || lexing == SH_LEX_PATTERN;
     while (at) {
         if (sh_continues_name(*at))
             at++;

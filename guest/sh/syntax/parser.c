@@ -120,7 +120,7 @@ static sh_node *parse_simple(sh_parser *parser) {
                                      : token->word && token->word->assignment && !node->assignments;
         if (sets_line && !node->redirects && !parser->failed)
             node->line = sh_line_at(parser, token->kind == SH_TOKEN_WORD ? parser->source->at : token->start);
-        if (!sh_accept(parser, SH_TOKEN_WORD)) break;
+        if (!sh_accept(parser, SH_TOKEN_WORD) || !token->word) break;
         sh_word ***list = token->word->assignment && !node->words ? &assignments : &words;
         **list = token->word;
         *list = &token->word->next;

@@ -30,6 +30,7 @@ typedef enum {
     SH_LEX_DECLARATION,
     SH_LEX_ITEM,
     SH_LEX_CONDITION,
+    SH_LEX_PATTERN,
     SH_LEX_REGEX
 } sh_lexing;
 

@@ -1,5 +1,5 @@
 /* Turns a tree back into source, for declare -f, type, jobs, exported functions and BASH_COMMAND. */
-#include "sh/syntax/tree.h"
+#include "sh/syntax/parser.h"
 
 enum { INDENT = 4 };
 
@@ -223,6 +223,10 @@ static void print_bare(printer *p, const sh_node *node) {
 }
 
 static void print_node(printer *p, const sh_node *node) {
+    if (!sh_can_nest(NULL)) {
+        put(p, "...");
+        return;
+    }
     print_bare(p, node);
     print_redirects(p, node);
 }
