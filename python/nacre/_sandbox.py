@@ -75,6 +75,8 @@ class Sandbox:
         "_trace",
     )
 
+    _is_loaded: bool  # set only by load()
+
     def __init__(
         self,
         tools: Iterable[Handler] | Mapping[str, Handler | Mapping[str, Any]] | None = None,

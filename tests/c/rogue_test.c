@@ -1,7 +1,7 @@
 /* Whatever a guest does, it harms nothing: the run ends with its cause named, and the sandbox goes on. */
 #include <stdio.h>
 
-#include "check.h"
+#include "files.h"
 #include "rogue.h"
 #include "sandbox/sandbox.h"
 
@@ -215,6 +215,54 @@ TEST(random_system_calls_leave_nothing_behind) {
         sandbox->kernel.sessions[0] = NULL;
         check_usable_and_free(sandbox);
     }
+}
+
+static nacre_sandbox *new_mounted_cage(const char *host, nacre_mount_mode mode) {
+    static const nc_guest *const programs[] = {&nc_guest_rogue, NULL};
+    nacre_sandbox *sandbox = new_cage("\"files_mb\": 1");
+    sandbox->kernel.programs = programs;
+    CHECK_OK(nacre_sandbox_mount(sandbox, nacre_cstr(host), NC_LIT("/workspace"), mode, &check_error));
+    return sandbox;
+}
+
+/* A replay checks what each call asked for and what it got. */
+static void check_replays(nc_kernel *kernel, const char *host, nacre_mount_mode mode) {
+    nc_buf saved = nc_buf_make(NULL, SIZE_MAX);
+    nc_run_pause(kernel);
+    CHECK_OK(nc_kernel_write(&saved, kernel, true, &check_error));
+    nacre_sandbox *copy = new_mounted_cage(host, mode);
+    CHECK_OK(nc_kernel_read(&copy->kernel, nc_buf_str(&saved), (nc_saved_as){.has_run = true}, &check_error));
+    CHECK_INT(copy->kernel.run.process_count, kernel->run.process_count);
+    CHECK_INT(copy->kernel.fs->used.bytes, kernel->fs->used.bytes);
+    CHECK_INT(copy->kernel.run.console.captured[0].total, kernel->run.console.captured[0].total);
+    copy->running = true;
+    nacre_sandbox_free(copy);
+    nc_buf_dispose(&saved);
+    nc_run_unpause(kernel);
+}
+
+TEST(random_system_calls_replay_from_any_point) {
+    size_t replays = 0;
+    for (int seed = 0; seed < 120; seed++) {
+        char act[32], host[256];
+        (void)snprintf(act, sizeof act, seed % 10 ? "random_calls %d" : "race", seed);
+        check_row("%s", act);
+        scratch_make(host);
+        nacre_mount_mode mode = seed % 2 ? NACRE_MOUNT_RW : NACRE_MOUNT_OVERLAY;
+        nacre_sandbox *sandbox = new_mounted_cage(host, mode);
+        nc_kernel *kernel = &sandbox->kernel;
+        kernel->keeps_journal = true;
+        CHECK_OK(nc_run_start(kernel, &nc_guest_rogue, &(nacre_run_options){.code = nacre_cstr(act)}, &check_error));
+        sandbox->running = true;
+        for (int stop = 0; stop < 20 && !kernel->run.stopping && !nc_run_is_over(kernel); stop++, replays++) {
+            check_replays(kernel, host, mode);
+            nc_budget_check(kernel);
+            CHECK_OK(nc_run_step(kernel, kernel->run.budget.now + 1, &check_error));
+        }
+        nacre_sandbox_free(sandbox);
+        scratch_remove(host);
+    }
+    CHECK(replays > 240);
 }
 
 TEST(each_allocation_may_fail) {

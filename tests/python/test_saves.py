@@ -195,6 +195,19 @@ def test_a_replay_neither_reads_nor_writes_a_mount(bank, tmp_path, mode):
             bank.load(data, mounts=wrong)
 
 
+def test_a_run_goes_on_in_a_copy_of_its_mount(bank, tmp_path):
+    for name in ("first", "second"):
+        (tmp_path / name / "sub").mkdir(parents=True)
+        (tmp_path / name / "sub/f").write_text(f"{name}\n")
+    box = bank.open(mounts=[{"host": str(tmp_path / "first")}])
+    box.sh("cd sub")
+    result = box.sh("for n in 1 2 3; do cat /workspace/sub/f f; tool pay --n $n > /dev/null; done; pwd -P")
+    while result.status == "suspended":
+        box = bank.load(box.save(), mounts=[{"host": str(tmp_path / "second")}])
+        result = approve_all(box)
+    assert result.stdout == "first\n" * 2 + "second\n" * 4 + "/workspace/sub\n"
+
+
 def test_mounts_are_never_taken_from_a_save(tmp_path):
     (tmp_path / "a").write_text("host")
     mount = {"host": str(tmp_path), "path": "/data"}

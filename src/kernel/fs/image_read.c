@@ -157,7 +157,8 @@ static nc_node *take_entry(nc_image_reader *image, nc_node *directory, nacre_str
     nc_wire_expect(in, is_kept ? directory->is_kept : (flags & ~(uint64_t)NC_NAME_COVERS) == 0);
     nc_wire_expect(in, kind == NC_NODE_NEW || (is_kept && !is_fixed && !nc_writes_through(directory)));
     if (!nc_wire_expect(in, nc_is_name(name) && kind != NC_NODE_BY_PATH)) return NULL;
-    nc_branch *present = nc_tree_find(directory->entries, name);
+    nc_branch *last = nc_tree_last(directory->entries); /* Names come in order, so a search is seldom needed. */
+    nc_branch *present = last && nc_str_cmp(name, last->key) <= 0 ? nc_tree_find(directory->entries, name) : NULL;
     if (present) {
         nc_node *node = NC_CONTAINER(present, nc_entry, branch)->node;
         bool is_layout = node && !node->mark && nc_is_directory(node) && !node->source;

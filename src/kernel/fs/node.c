@@ -1,7 +1,7 @@
 /* Nodes and their names. A borrowed node has one name, and every entry above a kept one is kept. */
 #include "kernel/fs/host.h"
 
-enum { MALLOC_OVERHEAD = 32, STEPS_PER_NAME = 16, STEPS_PER_LEVEL = 4 };
+enum { MALLOC_OVERHEAD = 32, STEPS_PER_NAME = 16, STEPS_PER_LEVEL = 4, DIRECTORY_SIZE = 4096 };
 
 static nc_entry *entry_of(nc_branch *branch) { return branch ? NC_CONTAINER(branch, nc_entry, branch) : NULL; }
 
@@ -157,6 +157,7 @@ int64_t nc_node_stat(nc_stat *out, nc_fs *fs, nc_node *node) {
     *out = node->stat;
     out->device = node->mount->device;
     if (out->type == NC_TYPE_FILE && !node->origin) out->size = node->content.size;
+    if (out->type == NC_TYPE_DIRECTORY) out->size = DIRECTORY_SIZE; /* as on a disk */
     /* One says that the count of subdirectories is not known. */
     if (out->type == NC_TYPE_DIRECTORY && node->source && node->is_kept) out->links = 1;
     if (!node->names && node != fs->root) out->links = 0;
@@ -186,10 +187,12 @@ int64_t nc_node_path(nc_buf *out, nc_fs *fs, const nc_node *directory, nacre_str
     return 0;
 }
 
+/* A replay begins and ends at other places than the run did, so the journal has the verdict. */
 static bool is_same(const nc_fs *fs, const nc_node *before, const nc_node *now) {
+    if (before->stat.type != now->stat.type || before->is_kept) return false;
     bool is_doubted = before->checked_in < fs->doubted_in && before->stat.type != NC_TYPE_SYMLINK;
-    return (before->stat.inode == now->stat.inode || is_doubted) && before->stat.type == now->stat.type &&
-           !before->is_kept;
+    bool matches = is_doubted || before->stat.inode == now->stat.inode;
+    return before->origin ? nc_door_result(nc_fs_door(fs), 1, matches) > 0 : matches;
 }
 
 /* Asks the source. `*entry` is what was borrowed under that name before, if it is still in use. */

@@ -3,6 +3,14 @@
 
 static int height(const nc_branch *branch) { return branch ? branch->height : 0; }
 
+/* Most keys differ within a few bytes, sooner than a call to memcmp() would return. */
+static inline int compare(nacre_str a, nacre_str b) {
+    size_t common = NC_MIN(a.len, b.len), quick = NC_MIN(common, 8);
+    for (size_t i = 0; i < quick; i++)
+        if (a.ptr[i] != b.ptr[i]) return (uint8_t)a.ptr[i] - (uint8_t)b.ptr[i];
+    return quick < common ? nc_str_cmp(a, b) : (a.len > b.len) - (a.len < b.len);
+}
+
 static void measure(nc_branch *branch) {
     branch->height = 1 + NC_MAX(height(branch->child[0]), height(branch->child[1]));
 }
@@ -30,14 +38,14 @@ static void balance(nc_branch **root) {
 }
 
 nc_branch *nc_tree_find(nc_branch *root, nacre_str key) {
-    for (int order; root && (order = nc_str_cmp(key, root->key)) != 0;) root = root->child[order > 0];
+    for (int order; root && (order = compare(key, root->key)) != 0;) root = root->child[order > 0];
     return root;
 }
 
 nc_branch *nc_tree_after(nc_branch *root, nacre_str key) {
     nc_branch *best = NULL;
     while (root) {
-        bool is_after = nc_str_cmp(root->key, key) > 0;
+        bool is_after = compare(root->key, key) > 0;
         if (is_after) best = root;
         root = root->child[!is_after];
     }
@@ -51,7 +59,7 @@ nc_branch *nc_tree_last(nc_branch *root) {
 
 void nc_tree_insert(nc_branch **root, nc_branch *branch) {
     if (*root) {
-        nc_tree_insert(&(*root)->child[nc_str_cmp(branch->key, (*root)->key) > 0], branch);
+        nc_tree_insert(&(*root)->child[compare(branch->key, (*root)->key) > 0], branch);
     } else {
         branch->child[0] = branch->child[1] = NULL;
         *root = branch;
@@ -73,7 +81,7 @@ static nc_branch *take_first(nc_branch **root) {
 void nc_tree_remove(nc_branch **root, nc_branch *branch) {
     if (!*root) return;
     if (*root != branch) {
-        nc_tree_remove(&(*root)->child[nc_str_cmp(branch->key, (*root)->key) > 0], branch);
+        nc_tree_remove(&(*root)->child[compare(branch->key, (*root)->key) > 0], branch);
     } else if (!branch->child[1]) {
         *root = branch->child[0];
         return;
