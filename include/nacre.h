@@ -197,6 +197,24 @@ typedef struct {
 /* Makes a tool known. Scripts see it only if a grant names it. */
 nacre_status nacre_sandbox_add_tool(nacre_sandbox *sandbox, const nacre_tool *tool, nacre_error *err);
 
+/* Tools that come from elsewhere and may change, such as an MCP server's. */
+typedef struct {
+    size_t size;
+    nacre_str name;   /* with which, and a dot, its tools' names begin */
+    uint64_t version; /* if the sandbox has this one already, nothing is done */
+    const nacre_tool *tools;
+    size_t count;
+    /* If not empty, why its tools cannot be listed now. A granted call to any name beneath it fails with this, and a
+     * guard that could match one is no error. The same holds for a tool whose definition is refused. */
+    nacre_str outage;
+    void (*on_refusal)(nacre_str problem, void *user); /* may be NULL */
+    void *user;
+} nacre_tool_set;
+
+/* Between runs, puts a set in place of the one with its name. Forks and children keep the tools that they have, and go
+ * on sharing budgets and marks. */
+nacre_status nacre_sandbox_set_tools(nacre_sandbox *sandbox, const nacre_tool_set *set, nacre_error *err);
+
 /* Gives a JSON array with {name, description, input_schema, output_schema, declaration} for each granted tool, in
  * name order. `declaration` is TypeScript. */
 nacre_status nacre_sandbox_tools(nacre_bytes *out, nacre_sandbox *sandbox, nacre_error *err);

@@ -18,7 +18,8 @@ nc_gate *nc_gate_new(void) {
 
 void nc_gate_free(nc_gate *gate) {
     if (!gate || atomic_fetch_sub(&gate->references, 1) > 1) return;
-    for (size_t i = 0; i < gate->grant_count; i++) nc_grant_dispose(gate->grants[i]);
+    for (size_t i = gate->borrowed_grants; i < gate->grant_count; i++) nc_grant_dispose(gate->grants[i]);
+    nc_gate_free(gate->lender);
     nc_gate_free(gate->parent);
     pthread_mutex_destroy(&gate->own_family.lock);
     nc_arena_dispose(&gate->own_family.names);
@@ -227,7 +228,7 @@ static nc_entry *define(nc_gate *gate, const nc_tool *tool, nc_entry *above) {
     return entry;
 }
 
-nacre_status nc_gate_add_tool(nc_gate *gate, const nacre_tool *tool, nacre_error *err) {
+nacre_status nc_catalog_add(nc_gate *gate, const nacre_tool *tool, const nc_set *set, nacre_error *err) {
     nacre_status status = nc_name_check(tool->name, err);
     if (status == NACRE_OK) status = check_unshared(gate, err);
     for (const nc_gate *above = gate->parent; status == NACRE_OK && above; above = above->parent)
@@ -237,9 +238,38 @@ nacre_status nc_gate_add_tool(nc_gate *gate, const nacre_tool *tool, nacre_error
     if (!entry) return nc_out_of_memory(err);
     if (entry->is_defined)
         return nc_fail(err, NACRE_ECONFIG, "the tool %s is defined twice; rename one", entry->tool.name.ptr);
-    nc_tool copy = {entry->tool.name, nc_arena_copy(&gate->arena, tool->description), tool->handler, tool->user};
+    nc_tool copy = {entry->tool.name, nc_arena_copy(&gate->arena, tool->description), tool->handler, tool->user,
+                    .set = set};
     if ((status = load_schemas(&copy, &gate->arena, tool, err)) != NACRE_OK) return status;
     return copy.description.ptr && define(gate, &copy, NULL) ? NACRE_OK : nc_out_of_memory(err);
+}
+
+nacre_status nc_gate_add_tool(nc_gate *gate, const nacre_tool *tool, nacre_error *err) {
+    return nc_catalog_add(gate, tool, NULL, err);
+}
+
+nc_gate *nc_catalog_reissue(nc_gate *gate) {
+    nc_gate *edition = nc_gate_new();
+    if (!edition) return NULL;
+    edition->lender = gate->lender && gate->borrowed_grants == gate->grant_count ? gate->lender : gate;
+    atomic_fetch_add(&edition->lender->references, 1);
+    edition->family = gate->family;
+    edition->depth = gate->depth;
+    edition->policy = gate->policy;
+    edition->only_guards = gate->only_guards;
+    edition->wild_grants = gate->wild_grants;
+    edition->guards = gate->guards;
+    edition->guard_count = gate->guard_count;
+    edition->borrowed_grants = gate->grant_count;
+    bool ok = (!gate->parent || (edition->parent = nc_catalog_reissue(gate->parent)) != NULL) &&
+              nc_reserve(NULL, (void *)&edition->grants, &edition->grant_capacity, gate->grant_count + 1,
+                         sizeof *edition->grants);
+    for (size_t i = 0; ok && i < gate->grant_count; i++) {
+        nc_grant *grant = edition->grants[edition->grant_count++] = gate->grants[i];
+        ok = nc_str_has(grant->pattern, '*') || link_exact_grant(edition, grant);
+    }
+    if (!ok) nc_gate_free(edition);
+    return ok ? edition : NULL;
 }
 
 static nacre_status set_parent(nc_gate *gate, nc_gate *parent, nacre_error *err) {
@@ -267,6 +297,7 @@ nacre_status nc_gate_new_child(nc_gate **out, nc_gate *parent, nacre_error *err)
         return nc_out_of_memory(err);
     }
     status = set_parent(gate, shared, err);
+    gate->sets = parent->sets;
     for (size_t i = 0; status == NACRE_OK && i < parent->tool_count; i++)
         if (!define(gate, &parent->tools[i]->tool, parent->tools[i])) status = nc_out_of_memory(err);
     gate->is_sorted = true;

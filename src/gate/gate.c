@@ -33,6 +33,9 @@ static const char *suggest(nc_gate *gate, nacre_str name, nc_work *work) {
 }
 
 static nc_tool_code refuse_unknown(nc_buf *why, nc_gate *gate, nacre_str name, nc_work *work) {
+    nacre_str trouble = nc_sets_explain(gate, name);
+    nc_buf_add(why, trouble);
+    if (trouble.len) return NC_TOOL_FAILED;
     const char *likely = suggest(gate, name, work);
     nc_buf_adds(why, "there is no tool ");
     nc_text_show(why, name);

@@ -14,6 +14,7 @@ typedef struct {
     nacre_tool_fn handler;
     void *user;
     const struct nc_schema *input, *output; /* NULL if not given */
+    const struct nc_set *set;               /* or NULL */
 } nc_tool;
 
 /* A call must pass a gate and all its ancestors, so a child can only narrow. Level 0 is the gate itself. */
@@ -35,6 +36,9 @@ nacre_status nc_gate_load_guards(nc_gate *gate, const nc_document *policy, const
 nc_arena *nc_gate_arena(nc_gate *gate);
 nacre_status nc_gate_allow(nc_gate *gate, nacre_str pattern, nacre_error *err);
 nacre_status nc_gate_add_tool(nc_gate *gate, const nacre_tool *tool, nacre_error *err);
+bool nc_gate_has_set(const nc_gate *gate, const nacre_tool_set *set);
+/* May exchange the caller's share of the gate for a share of another. */
+nacre_status nc_gate_set_tools(nc_gate **gate, const nacre_tool_set *set, nacre_error *err);
 /* Once the tools are added: fails if a guard that is not optional matches none of them. */
 nacre_status nc_gate_check(nc_gate *gate, nacre_error *err);
 

@@ -53,6 +53,7 @@ bool nc_guard_applies(nc_guard *guard, nc_family *family, const nc_json *args, n
 
 static nacre_status check_pattern(const nc_gate *gate, const nc_json *pattern, nacre_error *err) {
     const char *likely = NULL;
+    if (nc_sets_may_lack(gate, pattern->text)) return NACRE_OK;
     for (size_t i = 0; i < gate->tool_count; i++)
         if (nc_pattern_matches(pattern->text, gate->tools[i]->tool.name)) return NACRE_OK;
     for (size_t i = 0; i < gate->tool_count; i++)
@@ -98,7 +99,8 @@ nacre_status nc_guards_check(const nc_gate *gate, nacre_error *err) {
         status = check_pattern(gate, nc_json_get(guard->source, "tool"), err);
         if (status == NACRE_OK && guard->after.len)
             status = check_pattern(gate, nc_json_get(guard->source, "after"), err);
-        if (status == NACRE_OK) status = check_arguments(gate, guard->pattern, &guard->where, err);
+        if (status == NACRE_OK && !nc_sets_may_lack(gate, guard->pattern))
+            status = check_arguments(gate, guard->pattern, &guard->where, err);
     }
     return status;
 }

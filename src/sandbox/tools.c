@@ -15,6 +15,14 @@ nacre_status nacre_sandbox_add_tool(nacre_sandbox *sandbox, const nacre_tool *to
     return status == NACRE_OK ? nc_gate_add_tool(sandbox->gate, &definition, err) : status;
 }
 
+nacre_status nacre_sandbox_set_tools(nacre_sandbox *sandbox, const nacre_tool_set *set, nacre_error *err) {
+    nacre_tool_set given;
+    nacre_status status = nc_copy_options(&given, sizeof given, set, "nacre_tool_set", err);
+    if (status != NACRE_OK || nc_gate_has_set(sandbox->gate, &given)) return status;
+    status = nc_sandbox_check_idle(sandbox, err);
+    return status == NACRE_OK ? nc_gate_set_tools(&sandbox->gate, &given, err) : status;
+}
+
 /* Returns false if the meter stopped it. */
 static bool write_tools(nc_buf *out, nc_gate *gate, nc_meter *meter) {
     size_t cursor = 0;
