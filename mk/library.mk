@@ -12,4 +12,4 @@ $(GUEST_OUT)/list.c: $(wildcard guest/*/guest.mk) mk/library.mk
 BASE_OBJECTS := $(call objects,$(wildcard src/base/*.c))
 CORE_OBJECTS := $(BASE_OBJECTS) $(call objects,$(shell find src/engine src/kernel src/gate src/sandbox -name '*.c' -not -path '*/embed/*' | sort)) \
 	$(call guest_objects,$(GUESTS)) $(GUEST_OUT)/list.o
-HOST_OBJECTS := $(call objects,$(sort $(wildcard src/net/*.c src/tools/*.c)))
+HOST_OBJECTS := $(call objects,$(sort $(wildcard src/net/*.c src/tools/*.c src/mcp/*.c)))

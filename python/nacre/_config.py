@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 
 _KEYWORDS = (
     *("tools", "grants", "guards", "limits", "env", "mounts", "secrets", "http", "files", "config", "inline"),
-    *("approve", "approvals", "on_event", "on_event_error", "audit", "capture_content", "trace_id"),
+    *("approve", "approvals", "on_event", "on_event_error", "audit", "capture_content", "trace_id", "mcpServers"),
 )
 BUILT_IN_TOOLS = ("http.request", "web.fetch")
-_UNSUPPORTED = ("mcpServers", "mcp_servers", "workspace")
+_UNSUPPORTED = ("workspace",)
 
 
 def refuse_keyword(name: str) -> ConfigError:
@@ -46,15 +46,15 @@ def to_path(path: object, keyword: str) -> bytes:
     return os.fsencode(os.path.abspath(path))
 
 
-def open_with(settings: dict[str, Any], has_built_ins: bool = True) -> Box:
+def open_with(settings: dict[str, Any], has_built_ins: bool = True, is_trial: bool = False) -> Box:
     """A sandbox without the host library is quicker to make."""
-    needs_host = "tools" in settings or "secrets" in settings or "http" in settings
+    needs_host = "tools" in settings or "secrets" in settings or "http" in settings or "mcpServers" in settings
     if needs_host and not has_built_ins:
         settings = {"http": False, **settings}
     elif has_built_ins and not needs_host:
         needs_host = _may_name_built_in(settings.get("grants")) or _may_name_built_in(settings.get("guards"))
     text = to_json(settings, "a sandbox's settings")
-    return open_box(text, b"") if needs_host else open_box(text)
+    return open_box(text, b"", is_trial) if needs_host else open_box(text)
 
 
 def _may_name_built_in(rules: Any) -> bool:
@@ -74,11 +74,12 @@ def open_file(path: str | os.PathLike[str], settings: dict[str, Any]) -> tuple[B
             text = file.read()
     except (OSError, ValueError) as problem:
         raise ConfigError(f"cannot read the configuration: {problem}") from None
-    box = open_box(text, os.fsencode(path))  # By itself first, so that its errors have their true lines.
+    # By itself first, so that its errors have their true lines.
+    box = open_box(text, os.fsencode(path), bool(settings))
     whole = decode(text)
     if settings:
         box.close()
-        open_with(settings).close()
+        open_with(settings, is_trial=True).close()
         _merge(whole, decode(encode(settings)))
         box = open_box(encode(whole), os.fsencode(path))
     return box, "grants" in whole
@@ -89,12 +90,17 @@ def _merge(whole: dict[str, Any], settings: dict[str, Any]) -> None:
         raise ConfigError("both the configuration file and grants= say what is granted; keep one")
     if both := whole.get("tools", {}).keys() & settings.get("tools", {}).keys():
         raise ConfigError(f"two tools are named {min(both)!r}: one in the configuration file, and one in tools=")
+    if both := whole.get("mcpServers", {}).keys() & settings.get("mcpServers", {}).keys():
+        raise ConfigError(f"two servers are named {min(both)!r}: one in the configuration file, and one in mcpServers=")
     # The library would start these paths at the file's folder.
     for mount in settings.get("mounts", ()):
         mount["host"] = os.path.join(os.getcwd(), mount["host"])
     for tool in settings.get("tools", {}).values():
         if "/" in tool["command"][0]:
             tool["command"][0] = os.path.join(os.getcwd(), tool["command"][0])
+    for server in settings.get("mcpServers", {}).values():
+        if "command" in server:
+            server["cwd"] = os.path.join(os.getcwd(), server.get("cwd", ""))
     for secret in settings.get("secrets", {}).values():
         if "file" in secret:
             secret["file"] = os.path.join(os.getcwd(), secret["file"])

@@ -46,6 +46,7 @@ class Sandbox:
         env: The scripts' environment. Nothing is inherited from this process.
         mounts: Host folders, each as {"host": ..., "path": ..., "mode": "ro" | "overlay" | "rw"}.
         secrets: Values that the host adds to HTTP requests, by name, each with its source and its hosts.
+        mcpServers: MCP servers by name, each with a "command" or a "url". Their tools are named SERVER.TOOL.
         http: Settings of the built-in tools http.request and web.fetch.
         files: The files to start with, by path.
         config: A configuration file. The other keywords add to it.
@@ -88,6 +89,7 @@ class Sandbox:
         mounts: Sequence[Mapping[str, Any]] | None = None,
         secrets: Mapping[str, Mapping[str, Any]] | None = None,
         http: Mapping[str, Any] | None = None,
+        mcpServers: Mapping[str, Mapping[str, Any]] | None = None,
         files: Mapping[str, Data] | None = None,
         config: str | PathLike[str] | None = None,
         inline: bool = False,
@@ -125,6 +127,7 @@ class Sandbox:
             ("mounts", mounts),
             ("secrets", secrets),
             ("http", http),
+            ("mcpServers", mcpServers),
         )
         settings: dict[str, Any] = {key: value for key, value in given if value is not None}
         has_built_ins = self._tools.keys().isdisjoint(BUILT_IN_TOOLS)  # The caller's own function takes the name.

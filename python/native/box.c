@@ -1,6 +1,7 @@
 /* A sandbox's life, its lock, and all that is asked of it outside a run. It holds no Python object, so it can be in
  * no reference cycle. */
 #include "native.h"
+#include "tools/host.h"
 
 bool np_box_is_torn(const np_box *box) { return box->entered_at != np_forks && (box->users || box->run); }
 
@@ -59,13 +60,18 @@ void np_visit_end(np_visit *visit) {
     np_box_leave(visit->box);
 }
 
-static nacre_status open_with_host(np_box *box, nacre_str config, nacre_str file, nacre_error *err) {
+static nacre_status open_with_host(np_box *box, nacre_str config, nacre_str file, bool is_trial, nacre_error *err) {
     nacre_host_options options = {.size = sizeof options, .config_file = file, .config = config};
     if ((box->host_users = nc_alloc(NULL, sizeof *box->host_users)) == NULL) return NACRE_ENOMEM;
     *box->host_users = 1;
     nacre_status status = nacre_host_new(&box->host, &options, err);
     if (status != NACRE_OK) nc_free(NULL, box->host_users);
-    return status == NACRE_OK ? nacre_host_sandbox_new(&box->sandbox, box->host, err) : status;
+    if (status != NACRE_OK) return status;
+    box->host->is_trial = is_trial;
+    PyThreadState *thread = box->host->server_count ? PyEval_SaveThread() : NULL; /* They take a while to start. */
+    status = nacre_host_sandbox_new(&box->sandbox, box->host, err);
+    if (thread) PyEval_RestoreThread(thread);
+    return status;
 }
 
 np_box *np_box_new(void) {
@@ -79,13 +85,14 @@ np_box *np_box_new(void) {
 
 PyObject *np_box_open(PyObject *Py_UNUSED(module), PyObject *args) {
     nacre_str policy, file = {0};
-    if (!PyArg_ParseTuple(args, "O&|O&", np_borrow, &policy, np_borrow, &file)) return NULL;
+    int is_trial = false;
+    if (!PyArg_ParseTuple(args, "O&|O&p", np_borrow, &policy, np_borrow, &file, &is_trial)) return NULL;
     np_box *box = np_box_new();
     if (!box) return NULL;
     nacre_error err;
     nacre_options options = {.size = sizeof options, .policy = policy};
     nacre_status status =
-        file.ptr ? open_with_host(box, policy, file, &err) : nacre_sandbox_new(&box->sandbox, &options, &err);
+        file.ptr ? open_with_host(box, policy, file, is_trial, &err) : nacre_sandbox_new(&box->sandbox, &options, &err);
     if (status == NACRE_OK) return &box->base;
     Py_DECREF(&box->base);
     return np_raise(status, &err);
@@ -146,6 +153,7 @@ static PyObject *box_check(PyObject *self, PyObject *args) {
     if (!PyArg_ParseTuple(args, "O&O&", np_borrow, &tool, np_borrow, &arguments) ||
         !np_visit_begin(&visit, self, NP_LONG))
         return NULL;
+    nacre_host_sandbox_update(visit.box->sandbox, visit.box->host, NULL); /* During a run it changes nothing. */
     nacre_status status = nacre_sandbox_check(&json, visit.box->sandbox, tool, arguments, &err);
     np_visit_end(&visit);
     return np_take(status, &json, np_decode, &err);
@@ -156,6 +164,7 @@ static PyObject *query(PyObject *self, nacre_status (*ask)(nacre_bytes *, nacre_
     nacre_bytes json;
     nacre_error err;
     if (!np_visit_begin(&visit, self, NP_LONG)) return NULL;
+    nacre_host_sandbox_update(visit.box->sandbox, visit.box->host, NULL);
     nacre_status status = ask(&json, visit.box->sandbox, &err);
     np_visit_end(&visit);
     return np_take(status, &json, np_decode, &err);

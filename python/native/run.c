@@ -1,6 +1,7 @@
 /* Driving a run, without the GIL. Each function names its run by number, so a thread that comes late, after the run
  * has ended, cannot disturb the next one. */
 #include "native.h"
+#include "tools/host.h"
 
 #include "base/clock.h"
 
@@ -32,7 +33,8 @@ PyObject *np_run_start(PyObject *self, PyObject *args) {
     options.fresh = fresh;
     options.output_events = wants_output;
     options.approval_events = can_ask;
-    nacre_status status = nacre_run_start(visit.box->sandbox, &options, &err);
+    nacre_status status = nacre_host_sandbox_update(visit.box->sandbox, visit.box->host, &err);
+    if (status == NACRE_OK) status = nacre_run_start(visit.box->sandbox, &options, &err);
     if (status == NACRE_OK) {
         visit.box->run = number;
         visit.box->has_dispatched = false;

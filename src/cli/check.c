@@ -6,7 +6,7 @@
 #include "cli/granted.h"
 #include "cli/options.h"
 #include "cli/output.h"
-#include "tools/host.h"
+#include "mcp/servers.h"
 #include "tools/read.h"
 
 enum { LARGEST_ARGUMENTS = 64 << 20 };
@@ -37,13 +37,14 @@ static nacre_str grant_pattern(const check *self, size_t index) {
 
 /* Asks a sandbox that has this grant alone, so that the gate stays the only judge of patterns. */
 static nacre_status matches_a_tool(bool *out, check *self, nacre_str pattern) {
-    const nacre_host *host = self->options->host;
+    nacre_host *host = self->options->host;
     nacre_sandbox *sandbox;
     nacre_bytes tools = {0};
     nacre_status status = nacre_sandbox_new(&sandbox, NULL, &self->err);
     for (size_t i = 0; status == NACRE_OK && i < host->tool_count; i++)
         status = nacre_sandbox_add_tool(sandbox, &(nacre_tool){sizeof(nacre_tool), host->tools[i].definition.name},
                                         &self->err);
+    if (status == NACRE_OK) status = nacre_host_sandbox_update(sandbox, host, &self->err);
     if (status == NACRE_OK) status = nacre_sandbox_allow(sandbox, pattern, &self->err);
     if (status == NACRE_OK) status = nacre_sandbox_tools(&tools, sandbox, &self->err);
     *out = tools.len > strlen("[]");
@@ -96,7 +97,8 @@ static nacre_status check_configuration(check *self) {
     nacre_status status = nacre_host_check(options->host, &self->err);
     if (status == NACRE_OK) status = nc_granted_tools(&granted, &self->arena, options->sandbox, &self->err);
     if (status != NACRE_OK) return status;
-    size_t defined = options->host->tool_count - options->host->builtin_count;
+    size_t defined =
+        options->host->tool_count - options->host->builtin_count + nc_mcp_servers_count_tools(options->host);
     if (options->json) {
         nc_buf_addf(&self->out, "{\"tools\":%zu,\"granted\":%u,\"warnings\":[", defined, granted.root.array.count);
     } else {
@@ -115,6 +117,7 @@ static void add_unknown_tool_cause(check *self, nacre_str tool) {
     size_t i = 0;
     while (i < host->tool_count && !nc_str_eq(host->tools[i].definition.name, tool)) i++;
     nc_buf_adds(&self->out, i < host->tool_count ? "The configuration defines this tool, but no grant names it.\n"
+                            : host->server_count ? "Either no grant names this tool, or nothing defines it.\n"
                                                  : "The configuration does not define this tool.\n");
 }
 

@@ -11,6 +11,7 @@ int nc_resume_command(char **words);
 int nc_tools_command(char **words);
 int nc_check_command(char **words);
 int nc_approvals_command(char **words);
+int nc_mcp_command(char **words);
 int nc_secret_command(char **words);
 
 #endif

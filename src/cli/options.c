@@ -7,6 +7,7 @@
 #include "cli/output.h"
 #include "cli/settings.h"
 #include "cli/signals.h"
+#include "tools/host.h"
 
 typedef enum { CONFIG, SETTING, JSON, AUDIT, CAPTURE, TRACE, SUSPEND, APPROVE, REJECT, HELP, NOT_YET } option_kind;
 
@@ -131,12 +132,15 @@ static int read_words(nc_options *options, const nc_usage *usage, char **words) 
     return status;
 }
 
+static void say_line(nacre_str line) { nc_say("%s", line.ptr); }
+
 static int make_sandbox(nc_options *options) {
     nacre_error err;
     nacre_host_options from = {.size = sizeof from, .config_file = nacre_cstr(options->config)};
-    if (nacre_host_new(&options->host, &from, &err) || nacre_host_sandbox_new(&options->sandbox, options->host, &err))
-        return nc_complain("%s", err.message);
+    if (nacre_host_new(&options->host, &from, &err)) return nc_complain("%s", err.message);
+    options->host->on_log = say_line;
     nc_signals_guard(options->host);
+    if (nacre_host_sandbox_new(&options->sandbox, options->host, &err)) return nc_complain("%s", err.message);
     for (size_t i = 0; i < options->setting_count; i++) {
         const struct nc_setting *setting = &options->settings[i];
         if (setting->option->apply && setting->option->apply(options->sandbox, setting->value, &err) != NACRE_OK)
@@ -168,7 +172,7 @@ int nc_options_run(const nc_usage *usage, char **words, int (*command)(const nc_
     if (status == 0 && options.help)
         status = print_help(usage);
     else if (status == 0 && (status = make_sandbox(&options)) == 0 &&
-             (!runs_scripts(usage) || (status = start_audit(&options)) == 0))
+             (!(runs_scripts(usage) || usage->serves) || (status = start_audit(&options)) == 0))
         status = command(&options, context);
     nacre_sandbox_free(options.sandbox);
     nacre_audit_file_close(options.audit_file);

@@ -12,6 +12,7 @@ typedef struct {
     const char *code_option; /* the option that gives a script, which ends the options; or NULL */
     const char *help;        /* what --help says before the options */
     bool resumes;
+    bool serves; /* it runs the scripts that its clients send */
 } nc_usage;
 
 typedef struct {

@@ -13,6 +13,7 @@
 #include "cli/output.h"
 #include "cli/signals.h"
 #include "cli/suspend.h"
+#include "tools/host.h"
 
 /* How long the result waits for a reader once the time is up. */
 #define LAST_WORDS_NS (500 * NC_MS)
@@ -115,7 +116,8 @@ static int report_text(const nacre_result *result, bool is_interactive) {
 static int run_and_report(attached_run *run, const nacre_run_options *script, bool is_interactive) {
     nacre_sandbox *sandbox = run->options->sandbox;
     nacre_error err;
-    if (nacre_run_start(sandbox, script, &err) != NACRE_OK) return nc_complain("%s", err.message);
+    if (nacre_host_sandbox_update(sandbox, run->options->host, &err) || nacre_run_start(sandbox, script, &err))
+        return nc_complain("%s", err.message);
     run->deadline = nc_add_capped(nc_now(), nc_scale_capped(nacre_sandbox_limit(sandbox, NC_LIT("wall_ms")), NC_MS));
     nc_output_limit(run->deadline, 0);
     if (nc_signal_caught()) { /* It came while the run was starting, and so was undone. */

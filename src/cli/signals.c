@@ -10,7 +10,7 @@
 #include "base/clock.h"
 #include "cli/cli.h"
 #include "cli/terminal.h"
-#include "tools/host.h"
+#include "mcp/servers.h"
 
 enum { TICK_US = 50000 };
 /* timeout(1) and others send one signal twice, to the process and to its group. That should not cost the result. */
@@ -22,6 +22,7 @@ static volatile sig_atomic_t watched_bell, keeps_session, caught, is_repeated, t
 
 static _Noreturn void exit_at_once(int number) {
     if (guarded) nc_workers_kill(&guarded->workers);
+    if (guarded) nc_mcp_servers_kill(guarded);
     nc_terminal_restore();
     _exit(NC_EXIT_SIGNAL + number);
 }
@@ -67,6 +68,7 @@ void nc_signals_guard(nacre_host *host) { guarded = host; }
 
 void nc_signals_free_host(nacre_host *host) {
     if (host) nc_workers_stop(&host->workers);
+    if (host) nc_mcp_servers_stop(host);
     guarded = NULL;
     nacre_host_free(host);
 }

@@ -72,7 +72,7 @@ static int print_tools(const nc_options *options, const nc_json *tools) {
         add_declarations(&text, tools);
     } else if (tools->array.count) {
         add_list(&text, tools);
-    } else if (options->host->tool_count > options->host->builtin_count) {
+    } else if (options->host->server_count || options->host->tool_count > options->host->builtin_count) {
         nc_say("no tool is granted; add \"grants\" to the configuration, or use --allow PATTERN");
     } else {
         nc_say("no tool is defined; name a configuration that has \"tools\" with --config FILE");

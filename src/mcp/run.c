@@ -5,6 +5,7 @@
 
 #include "base/document.h"
 #include "mcp/tenant.h"
+#include "tools/host.h"
 
 #define APPROVAL_KEY "approval"
 
@@ -85,6 +86,7 @@ static nacre_status start(nc_mcp_request *request, const script *given, nacre_er
     nc_mcp_tenant *tenant = request->channel.tenant;
     nc_mcp_session *session = request->session;
     nacre_status status = session->sandbox ? NACRE_OK : nc_mcp_new_sandbox(&session->sandbox, request, err);
+    if (status == NACRE_OK) status = nacre_host_sandbox_update(session->sandbox, tenant->options.host, err);
     if (status != NACRE_OK) return status;
     nc_mcp_output_restore(tenant, session, given->code);
     nc_mcp_run *run = request->run = nc_alloc(NULL, sizeof *run);

@@ -11,7 +11,10 @@ enum { LARGEST_CONFIG = 64 << 20 };
 static const struct {
     const char *key;
     nacre_status (*load)(nacre_host *host, const nc_json *section, nacre_error *err);
-} sections[] = {{"tools", nc_config_load_tools}, {"secrets", nc_config_load_secrets}, {"http", nc_config_load_http}};
+} sections[] = {{"tools", nc_config_load_tools},
+                {"secrets", nc_config_load_secrets},
+                {"http", nc_config_load_http},
+                {"mcpServers", NULL /* once all else is known */}};
 
 /* Returns the length of the string, comment or single byte that `text`, which has been parsed, begins with. */
 static size_t token_length(const char *text) {
@@ -47,7 +50,7 @@ static nacre_status load_sections(nacre_host *host, nc_buf *policy, nacre_error 
         const nc_json_member *member = &config->root.object.members[i];
         for (size_t known = 0; known < NC_COUNT(sections); known++) {
             if (!nc_str_is(member->key, sections[known].key)) continue;
-            status = sections[known].load(host, &member->value, err);
+            if (sections[known].load) status = sections[known].load(host, &member->value, err);
             size_t len = member_length(config->source.ptr + member->offset);
             nc_buf_add(policy, (nacre_str){config->source.ptr + copied, member->offset - copied});
             add_blanked(policy, config->source.ptr + member->offset, len);

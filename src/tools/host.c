@@ -1,5 +1,6 @@
 #include "tools/host.h"
 
+#include "mcp/servers.h"
 #include "tools/builtin.h"
 
 enum { DEFAULT_HTTP_TIMEOUT_MS = 30000 };
@@ -34,6 +35,8 @@ nacre_status nacre_host_new(nacre_host **out, const nacre_host_options *options,
     host->http_timeout_ms = DEFAULT_HTTP_TIMEOUT_MS;
     status = nc_config_load(host, &settings, err);
     if (status == NACRE_OK && !host->has_no_builtins) status = add_builtins(host, err);
+    const nc_json *servers = nc_json_get(&host->config.root, "mcpServers");
+    if (status == NACRE_OK && servers) status = nc_mcp_servers_load(host, servers, err);
     if (status == NACRE_OK)
         *out = host;
     else
@@ -43,6 +46,7 @@ nacre_status nacre_host_new(nacre_host **out, const nacre_host_options *options,
 
 void nacre_host_free(nacre_host *host) {
     if (!host) return;
+    nc_mcp_servers_dispose(host);
     nc_workers_dispose(&host->workers);
     nc_http_client_dispose(&host->http);
     nc_arena_dispose(&host->arena);
@@ -56,7 +60,9 @@ static void handle_call(nacre_call *call, void *user) {
 
 bool nacre_host_dispatch(nacre_host *host, nacre_call *call) {
     void *user = nacre_call_user(call);
-    if (!host || (uintptr_t)user - (uintptr_t)host->tools >= host->tool_count * sizeof *host->tools) return false;
+    if (!host) return false;
+    if ((uintptr_t)user - (uintptr_t)host->tools >= host->tool_count * sizeof *host->tools)
+        return nc_mcp_servers_dispatch(host, call);
     handle_call(call, user);
     return true;
 }
@@ -77,6 +83,10 @@ nacre_status nacre_host_sandbox_new(nacre_sandbox **out, nacre_host *host, nacre
     nacre_status status = nacre_sandbox_new(out, &options, err);
     if (status == NACRE_OK) status = nc_secrets_protect(*out, host, err);
     for (size_t i = 0; status == NACRE_OK && i < host->tool_count; i++) status = add_tool(*out, &host->tools[i], err);
+    if (status == NACRE_OK && !host->is_trial) {
+        nc_mcp_servers_start(host);
+        status = nacre_host_sandbox_update(*out, host, err);
+    }
     if (status == NACRE_OK) return status;
     nacre_sandbox_free(*out);
     *out = NULL;
@@ -91,5 +101,5 @@ nacre_status nacre_host_check(const nacre_host *host, nacre_error *err) {
             return nc_document_fail(&host->config, nc_json_get(host->tools[i].source, "command"), err, "%s",
                                     problem.message);
     }
-    return NACRE_OK;
+    return nc_mcp_servers_check(host, err);
 }

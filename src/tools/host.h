@@ -1,4 +1,4 @@
-/* A loaded configuration. After loading, only its workers and its HTTP client change. */
+/* A loaded configuration. After loading, only its workers, its HTTP client and its MCP servers change. */
 #ifndef NC_TOOLS_HOST_H
 #define NC_TOOLS_HOST_H
 
@@ -30,6 +30,10 @@ struct nacre_host {
     nc_http_client http; /* for scripts' requests */
     int64_t http_timeout_ms;
     nc_workers workers;
+    struct nc_mcp_server *servers;
+    size_t server_count;
+    bool is_trial;                  /* only the configuration is being checked, so no server is started */
+    void (*on_log)(nacre_str line); /* news of the servers, on any thread; or NULL */
 };
 
 /* Fills in all of the host but its workers. */
@@ -45,5 +49,14 @@ nacre_status nc_config_text(const char **out, nacre_host *host, const nc_json *v
 nacre_status nc_config_path(const char **out, nacre_host *host, const nc_json *value, nacre_error *err);
 nacre_status nc_config_hosts(const nc_host_pattern **out, size_t *count, nacre_host *host, const nc_json *list,
                              nacre_error *err);
+/* A string, with its secrets filled in. */
+nacre_status nc_config_expand(nacre_str *out, nacre_host *host, const nc_json *value, nacre_error *err);
+/* A program's whole environment. `given` may be NULL. */
+nacre_status nc_config_env(const char ***out, nacre_host *host, const nc_json *given, nacre_error *err);
+
+/* Between runs, gives a sandbox the tools that the MCP servers have now. It never waits, and is quick if nothing has
+ * changed. `host` may be NULL. */
+__attribute__((visibility("default"))) nacre_status nacre_host_sandbox_update(nacre_sandbox *sandbox, nacre_host *host,
+                                                                              nacre_error *err);
 
 #endif
