@@ -8,6 +8,8 @@ enum { NC_EXIT_REFUSED = 1, NC_EXIT_LIMIT = 124, NC_EXIT_OWN_ERROR = 125, NC_EXI
 
 int nc_script_command(const nc_language *language, char **words);
 int nc_resume_command(char **words);
+int nc_serve_command(char **words);
+int nc_token_command(char **words);
 int nc_tools_command(char **words);
 int nc_check_command(char **words);
 int nc_approvals_command(char **words);

@@ -132,6 +132,18 @@ static int read_words(nc_options *options, const nc_usage *usage, char **words) 
     return status;
 }
 
+nacre_status nc_options_new_sandbox(nacre_sandbox **out, const nc_options *options, nacre_error *err) {
+    nacre_status status = nacre_host_sandbox_new(out, options->host, err);
+    for (size_t i = 0; status == NACRE_OK && i < options->setting_count; i++) {
+        const struct nc_setting *setting = &options->settings[i];
+        nacre_error problem;
+        if (setting->option->apply && (status = setting->option->apply(*out, setting->value, &problem)) != NACRE_OK)
+            nc_error_set(err, "%s %.*s: %s", setting->option->name, NC_FMT(nacre_cstr(setting->value)),
+                         problem.message);
+    }
+    return status;
+}
+
 static void say_line(nacre_str line) { nc_say("%s", line.ptr); }
 
 static int make_sandbox(nc_options *options) {
@@ -140,12 +152,7 @@ static int make_sandbox(nc_options *options) {
     if (nacre_host_new(&options->host, &from, &err)) return nc_complain("%s", err.message);
     options->host->on_log = say_line;
     nc_signals_guard(options->host);
-    if (nacre_host_sandbox_new(&options->sandbox, options->host, &err)) return nc_complain("%s", err.message);
-    for (size_t i = 0; i < options->setting_count; i++) {
-        const struct nc_setting *setting = &options->settings[i];
-        if (setting->option->apply && setting->option->apply(options->sandbox, setting->value, &err) != NACRE_OK)
-            return nc_complain("%s %.*s: %s", setting->option->name, NC_FMT(nacre_cstr(setting->value)), err.message);
-    }
+    if (nc_options_new_sandbox(&options->sandbox, options, &err)) return nc_complain("%s", err.message);
     if (options->config && !realpath(options->config, options->owner)) *options->owner = 0;
     return nacre_sandbox_validate(options->sandbox, &err) == NACRE_OK ? 0 : nc_complain("%s", err.message);
 }

@@ -33,6 +33,9 @@ typedef struct {
 int nc_options_run(const nc_usage *usage, char **words, int (*command)(const nc_options *options, const void *context),
                    const void *context);
 
+/* Makes another such sandbox, with budgets and marks of its own, and no audit. Free it whether or not this fails. */
+nacre_status nc_options_new_sandbox(nacre_sandbox **out, const nc_options *options, nacre_error *err);
+
 /* Returns the pattern of an --allow, counted from 0, or NULL past the last. */
 const char *nc_options_allowed(const nc_options *options, size_t index);
 /* The same for the id of an --approve or a --reject. */

@@ -1,0 +1,219 @@
+/* nacre serve: its options, its signals, and the sandbox that each token narrows. */
+#include <errno.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "cli/cli.h"
+#include "cli/flags.h"
+#include "cli/options.h"
+#include "cli/output.h"
+#include "serve/server.h"
+#include "tools/host.h"
+
+static const nc_usage usage = {
+    "serve", NULL,
+    "Usage: nacre serve [OPTION...]\n\n"
+    "Serves the Model Context Protocol over HTTP at /mcp, to clients that have a token from nacre token.\n"
+    "A token's policy narrows the server's. There are also /health and /metrics.\n\n"
+    "The server's own options:\n"
+    "  --listen [HOST:]PORT          127.0.0.1:8420 by default; port 0 takes a free one\n"
+    "  --key FILE.pub                accept tokens that this key signed; the default is that of nacre token keygen\n"
+    "  --host NAME                   answer to this name, besides localhost and the server's address\n"
+    "  --origin ORIGIN               take requests from this site's pages\n"
+    "  --threads N                   that run scripts (one for each core)\n"
+    "  --max-connections N           open at once (4096)\n"
+    "  --max-runs N                  under way at once (1024); more get a 429\n"
+    "  --tenant-runs N               the same for one tenant (128)\n"
+    "  --tenant-sessions N           that one tenant may have (64); then the longest idle ends\n"
+    "  --session-timeout TIME        after which an idle session ends (30m)\n"
+    "  --approval-timeout TIME       that a run waits for a person (10m)\n"
+    "  --client-timeout TIME         for a request to arrive, and for a response to be taken (30s)\n"
+    "  --drain-timeout TIME          that runs get to finish after SIGTERM (25s)\n",
+    .serves = true};
+
+enum {
+    LISTEN,
+    KEY,
+    HOST,
+    ORIGIN,
+    THREADS,
+    FIRST_COUNT = THREADS,
+    CONNECTIONS,
+    RUNS,
+    TENANT_RUNS,
+    TENANT_SESSIONS,
+    SESSION_MS,
+    FIRST_TIME = SESSION_MS,
+    APPROVAL_MS,
+    CLIENT_MS,
+    DRAIN_MS,
+    FLAG_COUNT
+};
+enum { LARGEST_COUNT = 1 << 20 };
+
+typedef struct {
+    nc_flag flags[FLAG_COUNT];
+    int64_t amounts[FLAG_COUNT];
+    nc_public_key keys[NC_FLAG_REPEATS];
+    size_t key_count;
+} settings;
+
+/* ---- Sandboxes ---- */
+
+typedef struct {
+    nacre_audit_file *file;
+    char members[2 * NC_TOKEN_NAME_MAX + 32];
+} audit_label;
+
+static bool write_event(nacre_str json, void *user) {
+    const audit_label *label = user;
+    nc_buf line = nc_buf_make(NULL, SIZE_MAX);
+    nc_buf_add(&line, (nacre_str){json.ptr, json.len - 1});
+    nc_buf_adds(&line, label->members);
+    bool is_written = line.status == NACRE_OK && nacre_audit_file_write(nc_buf_str(&line), label->file);
+    nc_buf_dispose(&line);
+    return is_written;
+}
+
+static void free_label(void *label) { nc_free(NULL, label); }
+
+static nacre_status new_root(nacre_sandbox **out, const nc_claims *claims, void *user, nacre_error *err) {
+    const nc_options *options = user;
+    nacre_status status = nc_options_new_sandbox(out, options, err);
+    if (status != NACRE_OK || !options->audit_file) return status;
+    audit_label *label = nc_alloc(NULL, sizeof *label);
+    if (!label) return nc_out_of_memory(err);
+    label->file = options->audit_file;
+    (void)snprintf(label->members, sizeof label->members, ",\"tenant\":\"%.*s\",\"token\":\"%.*s\"}",
+                   NC_FMT(claims->tenant), NC_FMT(claims->id));
+    nacre_audit_options audit = {sizeof audit, write_event, free_label, label, options->capture_content};
+    if ((status = nacre_sandbox_audit(*out, &audit, err)) != NACRE_OK) free_label(label);
+    return status;
+}
+
+/* ---- Running ---- */
+
+static _Atomic(nc_server *) serving;
+
+static void on_stop(int number) {
+    (void)number;
+    int interrupted_errno = errno;
+    if (serving) nc_server_stop(serving);
+    errno = interrupted_errno;
+}
+
+static void catch_stops(void) {
+    struct sigaction action = {.sa_handler = on_stop, .sa_flags = SA_ONSTACK | SA_RESTART}, inherited;
+    sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGINT, &action, NULL);
+    if (sigaction(SIGHUP, NULL, &inherited) == 0 && inherited.sa_handler != SIG_IGN) sigaction(SIGHUP, &action, NULL);
+}
+
+static int run(nc_server *server, const nc_options *options) {
+    serving = server;
+    catch_stops();
+    nc_say("listening on http://%s/mcp", nc_server_address(server));
+    if (!nc_server_is_loopback(server)) nc_say("this is plain HTTP; unless a proxy adds TLS, tokens can be overheard");
+    size_t cancelled = nc_server_run(server);
+    serving = NULL;
+    nc_server_free(server);
+    if (cancelled) nc_say("cancelled the runs that had not finished: %zu", cancelled);
+    nacre_error err;
+    return options->audit_file && nacre_audit_file_status(options->audit_file, &err) ? nc_complain("%s", err.message)
+                                                                                     : 0;
+}
+
+static nacre_status read_keys(settings *given, nacre_error *err) {
+    const nc_flag *files = &given->flags[KEY];
+    nacre_status status = NACRE_OK;
+    for (size_t i = 0; status == NACRE_OK && i < files->count; i++)
+        status = nc_key_read_public(&given->keys[i], files->values[i], err);
+    given->key_count = NC_MAX(files->count, 1);
+    if (files->count) return status;
+    nc_buf path = nc_buf_make(NULL, SIZE_MAX);
+    status = nc_key_default_path(&path, err);
+    nc_buf_adds(&path, ".pub");
+    if (status == NACRE_OK)
+        status = path.status ? nc_out_of_memory(err) : nc_key_read_public(given->keys, path.ptr, err);
+    nc_buf_dispose(&path);
+    return status;
+}
+
+static int serve(const nc_options *options, const void *context) {
+    settings given = *(const settings *)context;
+    if (options->operands[0])
+        return nc_complain("nacre serve takes no operand; did you mean --config %s?", options->operands[0]);
+    if (options->json || options->trace_id) return nc_complain("nacre serve takes neither --json nor --trace-id");
+    nacre_error err;
+    if (read_keys(&given, &err) != NACRE_OK) return nc_complain("%s", err.message);
+    const int64_t *amounts = given.amounts;
+    nc_server_options wanted = {
+        given.flags[LISTEN].count ? given.flags[LISTEN].values[0] : "8420",
+        given.flags[HOST].values,
+        given.flags[ORIGIN].values,
+        .threads = amounts[THREADS],
+        .connections = amounts[CONNECTIONS],
+        .runs = amounts[RUNS],
+        .tenant_runs = amounts[TENANT_RUNS],
+        .client_ms = amounts[CLIENT_MS],
+        .drain_ms = amounts[DRAIN_MS],
+        .ledger = {given.keys, given.key_count, new_root, (void *)options, &options->host->config.root}};
+    wanted.ledger.sessions = (nc_mcp_tenant_options){.host = options->host,
+                                                     .max_sessions = (size_t)amounts[TENANT_SESSIONS],
+                                                     .session_idle_ns = nc_scale_capped(amounts[SESSION_MS], NC_MS),
+                                                     .approval_ns = nc_scale_capped(amounts[APPROVAL_MS], NC_MS)};
+    nc_server *server;
+    return nc_server_new(&server, &wanted, &err) == NACRE_OK ? run(server, options) : nc_complain("%s", err.message);
+}
+
+/* ---- Options ---- */
+
+static int64_t count_cores(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : sysconf(_SC_NPROCESSORS_ONLN);
+}
+
+static int read_amount(int64_t *out, const nc_flag *flag, bool is_time) {
+    const char *text = flag->values[0];
+    if (!text) return 0;
+    if (is_time)
+        return nc_parse_duration(out, nacre_cstr(text)) && *out > 0
+                   ? 0
+                   : nc_complain("%s takes a time above zero, such as 500ms, 30s, 10m or 2h", flag->name);
+    *out = strtoll(text, NULL, 10);
+    if (!text[strspn(text, "0123456789")] && *out >= 1 && *out <= LARGEST_COUNT) return 0;
+    return nc_complain("%s takes a whole number from 1 to %d", flag->name, LARGEST_COUNT);
+}
+
+int nc_serve_command(char **words) {
+    settings given = {{[LISTEN] = {"--listen"},
+                       [KEY] = {"--key", .may_repeat = true},
+                       [HOST] = {"--host", .may_repeat = true},
+                       [ORIGIN] = {"--origin", .may_repeat = true},
+                       [THREADS] = {"--threads"},
+                       [CONNECTIONS] = {"--max-connections"},
+                       [RUNS] = {"--max-runs"},
+                       [TENANT_RUNS] = {"--tenant-runs"},
+                       [TENANT_SESSIONS] = {"--tenant-sessions"},
+                       [SESSION_MS] = {"--session-timeout"},
+                       [APPROVAL_MS] = {"--approval-timeout"},
+                       [CLIENT_MS] = {"--client-timeout"},
+                       [DRAIN_MS] = {"--drain-timeout"}},
+                      {[THREADS] = count_cores(),
+                       [CONNECTIONS] = 4096,
+                       [RUNS] = 1024,
+                       [TENANT_RUNS] = 128,
+                       [TENANT_SESSIONS] = 64,
+                       [SESSION_MS] = 1800000,
+                       [APPROVAL_MS] = 600000,
+                       [CLIENT_MS] = 30000,
+                       [DRAIN_MS] = 25000}};
+    int status = nc_flags_take(given.flags, FLAG_COUNT, words);
+    for (size_t i = FIRST_COUNT; status == 0 && i < FLAG_COUNT; i++)
+        status = read_amount(&given.amounts[i], &given.flags[i], i >= FIRST_TIME);
+    return status == 0 ? nc_options_run(&usage, words, serve, &given) : status;
+}

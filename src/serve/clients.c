@@ -1,0 +1,74 @@
+/* Mcp-Session-Ids. Being enrolled counts as one holder. */
+#include "base/clock.h"
+#include "serve/tenant.h"
+
+enum { CLIENTS_OF_A_TENANT = 1024 };
+
+nc_client *nc_client_new(void) {
+    nc_client *client = nc_alloc(NULL, sizeof *client);
+    if (!client) return NULL;
+    client->holders = 1;
+    if ((client->peer = nc_mcp_peer_new()) != NULL) return client;
+    nc_free(NULL, client);
+    return NULL;
+}
+
+void nc_client_release(nc_client *client) {
+    if (!client) return;
+    client->idle_since = nc_now();
+    if (--client->holders > 0) return;
+    nc_mcp_peer_free(client->peer);
+    nc_free(NULL, client);
+}
+
+nc_client *nc_client_find(const nc_pass *pass, nacre_str id) {
+    nc_client *client = pass->account->tenant->clients;
+    while (client && !nc_str_eq(id, (nacre_str){client->id, NC_RANDOM_ID_DIGITS})) client = client->next;
+    if (client) client->holders++;
+    return client;
+}
+
+static void strike_off(nc_tenant *tenant, nc_client **link) {
+    nc_client *client = *link;
+    *link = client->next;
+    tenant->client_count--;
+    nc_client_release(client);
+}
+
+static bool is_idle(const nc_client *client) { return client->holders == 1; }
+
+static bool make_room(nc_tenant *tenant) {
+    if (tenant->client_count < CLIENTS_OF_A_TENANT) return true;
+    nc_client **oldest = NULL;
+    for (nc_client **link = &tenant->clients; *link; link = &(*link)->next)
+        if (is_idle(*link) && (!oldest || (*link)->idle_since <= (*oldest)->idle_since)) oldest = link;
+    if (oldest) strike_off(tenant, oldest);
+    return oldest != NULL;
+}
+
+bool nc_client_enrol(const nc_pass *pass, nc_client *client) {
+    nc_tenant *tenant = pass->account->tenant;
+    if (nc_random_id(client->id, NULL) != NACRE_OK || !make_room(tenant)) return false;
+    client->holders++;
+    client->next = tenant->clients;
+    tenant->clients = client;
+    tenant->client_count++;
+    return true;
+}
+
+void nc_client_dismiss(const nc_pass *pass, nc_client *client) {
+    nc_tenant *tenant = pass->account->tenant;
+    nc_client **link = &tenant->clients;
+    while (*link && *link != client) link = &(*link)->next;
+    nc_mcp_peer_cancel_all(client->peer);
+    if (*link) strike_off(tenant, link);
+}
+
+void nc_clients_sweep(nc_tenant *tenant, int64_t before) {
+    for (nc_client **link = &tenant->clients; *link;) {
+        if (is_idle(*link) && (*link)->idle_since <= before)
+            strike_off(tenant, link);
+        else
+            link = &(*link)->next;
+    }
+}

@@ -1,0 +1,39 @@
+/* What the ledger's files share. */
+#ifndef NC_SERVE_TENANT_H
+#define NC_SERVE_TENANT_H
+
+#include <pthread.h>
+
+#include "base/sha256.h"
+#include "serve/ledger.h"
+
+typedef struct nc_tenant {
+    char name[NC_TOKEN_NAME_MAX + 1]; /* first, as the key of a search */
+    struct nc_tenant *next;
+    nacre_host *host;
+    nc_load load;
+    nc_mcp_tenant *sessions;
+    struct nc_account *accounts; /* each before its parent */
+    nc_client *clients;
+    size_t client_count;
+} nc_tenant;
+
+/* One block of a token, as a sandbox that never runs. The next block's is its child, and a session's is its fork. So
+ * the gate puts every call to each block's policy, and charges each block's budgets. */
+typedef struct nc_account {
+    nc_digest key; /* first, as the key of a search */
+    struct nc_account *next, *parent, *root;
+    nc_tenant *tenant;
+    uint64_t serial; /* the scope of its sessions */
+    pthread_mutex_t lock;
+    nacre_sandbox *sandbox; /* under the lock */
+    size_t holders;         /* passes and children */
+    size_t descendants;     /* of a root */
+    int64_t expires, idle_since;
+    bool has_memory; /* of budgets or marks, which would be lost if it were made anew */
+} nc_account;
+
+/* clients.c. Dismisses those that have been idle since before that time. */
+void nc_clients_sweep(nc_tenant *tenant, int64_t before);
+
+#endif

@@ -1,0 +1,202 @@
+"""Policies, budgets, sessions and approvals, among tenants and their tokens."""
+
+import json
+from concurrent.futures import ThreadPoolExecutor
+
+from serve.served import ACCEPTED, LEGACY, finish
+from support import nacre
+
+ASK = [{"tool": "pay", "then": "ask"}]
+PING = {"jsonrpc": "2.0", "id": 5, "method": "ping"}
+
+
+def legacy_call(code):
+    return {"jsonrpc": "2.0", "id": 7, "method": "tools/call", "params": {"name": "run", "arguments": {"code": code}}}
+
+
+def next_event(response):
+    lines = iter(response.readline, b"")
+    return next(json.loads(line[5:]) for line in lines if line.startswith(b"data:"))
+
+
+def test_a_call_must_pass_the_server_and_every_block(server):
+    wide = server.mint(
+        grants=[{"tool": "pay", "where": {"amount": {"le": 100}}}, {"tool": "payroll"}, {"tool": "echo"}]
+    )
+    narrow = server.narrow(wide, grants=[{"tool": "pay", "where": {"amount": {"le": 10}}}])
+    widened = server.narrow(narrow, "--allow", "**")
+    calls = ["pay({amount: 10})", "pay({amount: 11})", "pay({amount: 101})", "echo({})", "mail.read({})", "payroll({})"]
+    assert [server.outcome(wide, call) for call in calls] == [
+        "ok",
+        "ok",
+        "denied",
+        "ok",
+        "unknown_tool",
+        "unknown_tool",
+    ]
+    for token in (narrow, widened):
+        assert [server.outcome(token, call) for call in calls] == ["ok", "denied", "denied", *["unknown_tool"] * 3]
+    assert server.run(widened, "listTools().map(tool => tool.name ?? tool).join()").text == "pay"
+
+
+def test_options_reach_every_token(start, tmp_path):
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data/a").write_text("shared")
+    server = start("--allow", "payroll", "--env", "STAGE=test", "--mount", f"{tmp_path / 'data'}:/data")
+    token = server.narrow(server.mint(env={"WHO": "acme"}))
+    assert server.outcome(token, "payroll({})") == "ok"
+    assert (
+        server.run(token, "echo $STAGE $WHO $(cat /data/a); echo mine > /data/a", language="sh").text
+        == "test acme shared"
+    )
+    assert server.run(server.mint(tenant="other"), "cat /data/a", language="sh").text == "shared"
+
+
+def test_limits_can_only_be_lowered(start):
+    server = start("--limit", "cpu_ms=5000")
+    assert "30 ms" in server.run(server.narrow(server.mint(), "--limit", "cpu_ms=30"), "for (;;);").text
+    reply = server.run(server.narrow(server.mint(), "--limit", "cpu_ms=5001"), "1")
+    assert reply.status == 403
+    assert "cannot raise a limit" in reply.error
+
+
+def test_a_misspelt_guard_is_refused_without_naming_hidden_tools(server):
+    reply = server.run(server.mint(guards=[{"tool": "payrol", "then": "deny"}]), "1")
+    assert reply.status == 403
+    assert reply.error.endswith('"payrol" matches no tool')
+
+
+def test_a_budget_is_the_tokens_however_it_is_used(server):
+    token = server.mint(grants=[{"tool": "echo", "max_calls": 10}])
+    copies = [token, server.narrow(token), server.narrow(server.narrow(token), "--allow", "echo")]
+    with ThreadPoolExecutor(12) as pool:
+        outcomes = list(pool.map(lambda n: server.outcome(copies[n % 3], "echo({})", n % 2 and f"s{n}"), range(36)))
+    assert (outcomes.count("ok"), outcomes.count("budget")) == (10, 26)
+    assert server.outcome(server.narrow(token), "echo({})") == "budget"
+    assert server.outcome(server.mint(grants=[{"tool": "echo", "max_calls": 10}]), "echo({})") == "ok"
+
+
+def test_a_narrow_budget_survives_a_flood_of_siblings(server):
+    wide = server.mint()
+    narrow = server.narrow(wide, grants=[{"tool": "echo", "max_calls": 1}])
+    assert server.outcome(narrow, "echo({})") == "ok"
+    with ThreadPoolExecutor(4) as pool:
+        assert set(pool.map(lambda _: server.run(server.narrow(wide), "1").text, range(1040))) == {"1"}
+    server.wait_for("nacre_tokens", 1025)
+    assert server.outcome(narrow, "echo({})") == "budget"
+    assert server.outcome(wide, "echo({})") == "ok"
+
+
+def test_a_renewed_token_keeps_its_budgets_and_sessions(server):
+    def mint(life, tenant="acme"):
+        return server.mint("--id", "job", "--expires", life, tenant=tenant, grants=[{"tool": "echo", "max_calls": 1}])
+
+    assert server.run(mint("1h"), "globalThis.x = 4; await tools.echo({}); x", "s").text == "4"
+    assert server.run(mint("2h"), "x", "s").text == "4"
+    assert server.outcome(mint("2h"), "echo({})") == "budget"
+    assert server.outcome(mint("2h", "other"), "echo({})") == "ok"
+
+
+def test_the_servers_budgets_and_marks_count_for_each_minted_token(start):
+    grants = [{"tool": "echo", "max_calls": 1}, {"tool": "mail.*"}]
+    server = start(grants=grants, guards=[{"tool": "mail.send", "after": "mail.read", "then": "deny"}])
+    first, second = server.mint(), server.mint(tenant="other")
+    assert [server.outcome(server.narrow(first), call) for call in ["mail.read({})", "echo({})"]] == ["ok", "ok"]
+    assert [server.outcome(first, call) for call in ["mail.send({})", "echo({})"]] == ["denied", "budget"]
+    assert [server.outcome(second, call) for call in ["mail.send({})", "echo({})"]] == ["ok", "ok"]
+
+
+def test_sessions_are_private(server):
+    owner = server.mint()
+    server.run(owner, "globalThis.secret = 1; await fs.writeFile('note', 'x')", "s")
+    probe = "`${typeof secret} ${(await fs.readdir('.')).length}`"
+    for token in (server.mint(tenant="other"), server.narrow(owner), server.mint()):
+        assert server.run(token, probe, "s").text == "undefined 0"
+    assert server.run(owner, probe).text == "undefined 0"
+    assert server.run(owner, probe, "s").text == "number 1"
+
+
+def test_a_tenants_sessions_are_bounded_across_its_tokens(start):
+    server = start("--tenant-sessions", 2)
+    token, other = server.mint(), server.mint(tenant="other")
+    for holder in (other, token, server.narrow(token), server.narrow(token)):
+        server.run(holder, "globalThis.x = 1", "s")
+    server.wait_for("nacre_sessions", 3)
+    assert server.run(token, "typeof x", "s").text.endswith("undefined")
+    assert server.run(other, "typeof x", "s").text == "number"
+
+
+def test_everything_expires(start):
+    server = start("--session-timeout", "1500ms", "--approval-timeout", "1s")
+    token = server.mint(guards=ASK)
+    session = server.initialize(token)
+    server.run(token, "globalThis.x = 1", "s")
+    state = server.run(token, "await tools.pay({})").json["result"]["requestState"]
+    server.wait_for("nacre_tenants", 1)
+    server.wait_for("nacre_tenants", 0)
+    assert server.run(token, "typeof x", "s").text.endswith("undefined")
+    assert server.send(token, session, PING).status == 404
+    late = server.run(token, "await tools.pay({})", requestState=state, inputResponses={"approval": ACCEPTED})
+    assert "expired" in late.error
+
+
+def test_a_resent_resume_does_not_run_twice(server):
+    token, code = server.mint(guards=ASK), "(await tools.pay({amount: 5})).amount"
+    asked = server.run(token, code).json["result"]
+    assert (asked["resultType"], server.payments.read_text()) == ("input_required", "")
+    answer = {"requestState": asked["requestState"], "inputResponses": dict.fromkeys(asked["inputRequests"], ACCEPTED)}
+    for stranger in (server.mint(tenant="other"), server.narrow(token)):
+        assert "error" in server.run(stranger, code, **answer).json
+    with ThreadPoolExecutor(8) as pool:
+        replies = list(pool.map(lambda _: server.run(token, code, **answer), range(8)))
+    assert [reply.text for reply in replies if "result" in reply.json] == ["5"]
+    assert server.payments.read_text().count("amount") == 1
+
+
+def test_an_older_client_is_asked_on_the_stream_even_when_the_server_is_full(start):
+    server = start("--tenant-runs", 1)
+    token = server.mint(guards=ASK)
+    session = server.initialize(token)
+    response = server.begin(token, session, legacy_call("(await tools.pay({amount: 5})).amount")).getresponse()
+    question = next_event(response)
+    assert (response.headers["Content-Type"], question["method"]) == ("text/event-stream", "elicitation/create")
+    assert server.run(token, "1").status == 429
+    answer = {"jsonrpc": "2.0", "id": question["id"], "result": ACCEPTED}
+    assert server.send(server.mint(tenant="other"), session, answer).status == 404
+    assert server.payments.read_text() == ""
+    assert [server.send(token, session, answer).status for _ in range(2)] == [202, 202]
+    assert next_event(response)["result"]["content"][0]["text"].strip() == "5"
+    assert (response.read(), server.payments.read_text().count("amount")) == (b"\n", 1)
+
+
+def test_an_older_clients_session_cancels_and_ends(server):
+    token = server.mint()
+    session = server.initialize(token)
+    assert session != server.initialize(token)
+    cancel = {"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": 7}}
+    for message, method, status in [(cancel, "POST", 202), (None, "DELETE", 204)]:
+        running = server.begin(token, session, legacy_call("for (;;);"))
+        server.wait_for("nacre_requests_running", 1)
+        assert server.send(token, session, message, method).status == status
+        assert finish(running)[::2] == (200, b"")
+    assert server.send(token, session, PING).status == 404
+    assert server.send(token, {"MCP-Protocol-Version": LEGACY}, legacy_call("6 * 7")).text == "42"
+
+
+def test_an_older_clients_run_outlives_its_connection(server):
+    token = server.mint()
+    code = "await new Promise(go => setTimeout(go, 1000)); await tools.pay({amount: 1})"
+    running = server.begin(token, server.initialize(token), legacy_call(code))
+    server.wait_for("nacre_requests_running", 1)
+    running.close()
+    server.wait_for("nacre_requests_running", 0)
+    assert "amount" in server.payments.read_text()
+
+
+def test_audit_events_name_the_tenant_and_the_token(start, tmp_path):
+    server = start("--audit", tmp_path / "audit")
+    server.outcome(server.narrow(server.mint("--id", "job-1")), "echo({})")
+    events = [json.loads(line) for line in (tmp_path / "audit").read_text().splitlines()]
+    assert [event["type"] for event in events] == ["run_start", "decision", "call", "run_end"]
+    assert {(event["tenant"], event["token"]) for event in events} == {("acme", "job-1")}
+    assert nacre("check", "--audit", tmp_path / "audit").returncode == 0
