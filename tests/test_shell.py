@@ -69,7 +69,7 @@ def test_common_substitutions_and_stages_need_no_copy_of_the_shell():
 
 
 def test_many_short_jobs_stay_under_the_limit_on_processes(box):
-    assert box.sh("for i in {1..300}; do echo $i & done > f; wait; wc -l < f").stdout == "300\n"
+    assert box.sh("for i in {1..1200}; do echo $i & done > f; wait; wc -l < f").stdout == "1200\n"
 
 
 @pytest.mark.parametrize(
@@ -109,7 +109,7 @@ def test_scripts_run_by_path(box, first_line, body):
     assert box.sh("chmod +x s; ./s").stdout == "ok\n"
 
 
-@pytest.mark.parametrize("script", ["set -k", "shopt -s compat31", "ulimit -t 1", "exec -a x true", "kill -STOP $$"])
+@pytest.mark.parametrize("script", ["fc -e vi", "shopt -s compat31", "ulimit -t 1", "exec -a x true", "kill -STOP $$"])
 def test_what_is_not_implemented_is_an_error(box, script):
     result = box.sh(script)
     assert result.exit_code != 0
@@ -119,6 +119,11 @@ def test_what_is_not_implemented_is_an_error(box, script):
 def test_a_script_from_the_host_can_enter_its_folder(tmp_path):
     (tmp_path / "s.sh").write_text('cd "$(dirname "$0")" && echo $0 $PWD')
     assert support.nacre("sh", tmp_path / "s.sh").stdout == b"s.sh /workspace\n"
+
+
+def test_a_long_document_on_standard_input_is_read_in_linear_time():
+    with nacre.Sandbox(limits={"steps": 20_000_000}) as box:
+        assert box.sh("{ echo 'wc -l <<E'; seq 20000; echo E; echo echo end; } | bash").stdout == "20000\nend\n"
 
 
 def test_help_lists_builtins_and_programs(box):

@@ -1,4 +1,4 @@
-"""Seeded expansions, patterns, arithmetic, printf and read, compared with the real bash. They run only builtins."""
+"""Seeded expansions, patterns, arithmetic, printf, read and control flow, compared with the real bash."""
 
 import os
 import random
@@ -102,8 +102,42 @@ def formatting(rng):
     return shlex.join(["printf", conversion, *rng.choices(values, k=2)]) + " 2>&-"
 
 
+SETTINGS = ["set -e", "set -o pipefail", "set -E", "trap 'echo err $?' ERR", "trap 'echo exit $?' EXIT"]
+STATEMENTS = [
+    *(
+        "true",
+        "false",
+        'echo "$? ${x-u} ${y-u} $#"',
+        'echo "${v[@]} ${PIPESTATUS[*]}"',
+        "x=1",
+        "x+=a",
+        "y=$x",
+        "v+=(1)",
+    ),
+    *("local x", "local y=2", "declare x=3", "declare -g y=4", "unset x", "export y", "shift", "((y++))", "[[ $x ]]"),
+    *("return 3", "exit 4", "break", "continue", "set +e", "false", "false", *SETTINGS),
+]
+FORMS = [
+    *("A; B", "A; B", "A; B", "A && B", "A || B", "! { A; }", "{ A; }", "( :; A )", "{ A; } | { cat; B; }"),
+    *("if A; then B; fi", "for i in 1 2; do A; B; done", "case a in a) A ;& b) B ;; esac"),
+    *("y=$( A )", 'echo "<$( A )>"', "fN() { A; }; fN 1 2", "fN() { A; }; x=t fN", "fN() { A; B; }; y=$(fN)"),
+]
+
+
+def statements(rng, depth):
+    if not depth:
+        return rng.choice(STATEMENTS)
+    parts = {"A": statements(rng, depth - 1), "B": statements(rng, rng.randrange(depth)), "N": str(depth)}
+    return "".join(parts.get(letter, letter) for letter in rng.choice(FORMS))
+
+
+def program(rng):
+    setup = "; ".join(rng.sample(SETTINGS, 2))
+    return f'({setup}; {statements(rng, 3)}; echo "$? ${{x-u}} ${{y-u}}") 2>/dev/null'
+
+
 @pytest.mark.parametrize("seed", SEEDS)
-@pytest.mark.parametrize("generate", [expansion, splitting, matching, braces, arithmetic, formatting])
+@pytest.mark.parametrize("generate", [expansion, splitting, matching, braces, arithmetic, formatting, program])
 def test_as_in_bash(generate, seed, tmp_path):
     rng = random.Random(seed)
     check_same([SHOW, *(generate(rng) for _ in range(COUNT))], tmp_path)

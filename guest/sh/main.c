@@ -134,7 +134,8 @@ static int run_file(char **args) {
 static void read_startup_file(const invocation *how) {
     const char *path = sh.is_interactive ? how->startup_file : sh_get("BASH_ENV");
     if (sh.is_interactive) {
-        sh.options[SH_EXPAND_ALIASES] = true;
+        sh.options[SH_EXPAND_ALIASES] = sh.options[SH_HISTORY] = true;
+        if (!sh_get("PS2")) sh_set("PS2", "> ");
         if (!sh_get("PS1")) sh_set("PS1", "\\s-\\v\\$ ");
     }
     if (path && sh_file_type(path)) sh_run_text(sh_format("builtin source %s", sh_quote_single(path)), 0, SH_FROM_EVAL);
@@ -156,7 +157,10 @@ static int run_shell(char **args) {
     if (*how.args && !how.reads_input) return run_file(how.args);
     sh.input_flag = 's';
     take_arguments(sh.name, how.args);
-    return sh_run_input();
+    if (sh.is_interactive) sh_load_history();
+    int status = sh_run_input();
+    if (sh.is_interactive) sh_save_history();
+    return status;
 }
 
 static int run_spawned(char **args) {

@@ -137,6 +137,12 @@ char *sh_string(sh_text *text) {
     return text->ptr;
 }
 
+char *sh_seal(sh_text *text) {
+    char *string = sh_string(text);
+    if (string + text->capacity == sh_scratch.top) sh_scratch.top = string + (text->capacity = aligned(text->len + 1));
+    return string;
+}
+
 static void add_formatted(sh_text *text, const char *format, va_list args) {
     va_list again;
     va_copy(again, args);

@@ -67,6 +67,8 @@ static inline void sh_addc(sh_text *text, char byte) {
 void sh_add_repeated(sh_text *text, char byte, size_t count);
 SH_PRINTF(2) void sh_addf(sh_text *text, const char *format, ...);
 char *sh_string(sh_text *text);
+/* The same, for one in the scratch arena that will not grow again: it gives back the room that it did not use. */
+char *sh_seal(sh_text *text);
 
 /* Strings in the scratch arena. Once it has an item, a NULL follows the last. */
 typedef struct {

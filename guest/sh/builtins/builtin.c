@@ -3,9 +3,9 @@
 
 void sh_prepare_builtins(void) {
     static const sh_builtin *const tables[] = {
-        sh_control_builtins, sh_declare_builtins, sh_folder_builtins,    sh_help_builtins, sh_job_builtins,
-        sh_lookup_builtins,  sh_print_builtins,   sh_read_builtins,      sh_set_builtins,  sh_signal_builtins,
-        sh_test_builtins,    sh_process_builtins, sh_completion_builtins};
+        sh_control_builtins, sh_declare_builtins, sh_folder_builtins,     sh_help_builtins,   sh_job_builtins,
+        sh_lookup_builtins,  sh_print_builtins,   sh_read_builtins,       sh_set_builtins,    sh_signal_builtins,
+        sh_test_builtins,    sh_process_builtins, sh_completion_builtins, sh_history_builtins};
     for (size_t i = 0; i < SH_COUNT(tables); i++)
         for (const sh_builtin *builtin = tables[i]; builtin->name; builtin++)
             sh_intern(builtin->name)->builtin = builtin;

@@ -29,7 +29,7 @@ typedef struct sh_builtin {
 
 extern const sh_builtin sh_control_builtins[], sh_declare_builtins[], sh_folder_builtins[], sh_help_builtins[],
     sh_job_builtins[], sh_lookup_builtins[], sh_print_builtins[], sh_read_builtins[], sh_set_builtins[],
-    sh_signal_builtins[], sh_test_builtins[], sh_process_builtins[], sh_completion_builtins[];
+    sh_signal_builtins[], sh_test_builtins[], sh_process_builtins[], sh_completion_builtins[], sh_history_builtins[];
 
 void sh_prepare_builtins(void);
 int sh_run_builtin(const sh_builtin *builtin, sh_command *command);

@@ -207,15 +207,7 @@ static int run_complete(sh_call *call) {
 
 static int run_compopt(sh_call *call) { return (void)call, sh_fail("not currently executing completion function"); }
 
-/* The history is always empty, as in any script. */
-static int run_history(sh_call *call) {
-    if (call->on && !sh_has(call, 'c')) return sh_fail("this shell keeps no history");
-    if (call->count && !sh_is_digits(call->args[0] + (*call->args[0] == '+')))
-        return sh_fail("%s: numeric argument required", call->args[0]);
-    return call->count > 1 ? sh_fail("too many arguments") : 0;
-}
-
-static int refuse_editing(sh_call *call) { return (void)call, sh_fail("this shell has no history or line editing"); }
+static int refuse_editing(sh_call *call) { return (void)call, sh_fail("this shell has no line editing"); }
 
 #define SOURCES "abcdefgjksuvo:A:G:W:F:C:X:P:S:"
 #define SOURCES_USAGE                                                                                               \
@@ -229,8 +221,6 @@ const sh_builtin sh_completion_builtins[] = {
      "Record or show how commands would be completed."},
     {"compopt", run_compopt, "+DEIo:", "compopt [-o|+o option] [-DEI] [name ...]",
      "Needs a terminal, which there is not."},
-    {"history", run_history, "cd:anrwps", "history [-c] [n]", "Show the history, which is always empty."},
-    {"fc", refuse_editing, NULL, "fc [-lnrs] [first] [last]", "Needs a terminal, which there is not."},
     {"bind", refuse_editing, NULL, "bind [option ...]", "Needs a terminal, which there is not."},
     {0},
 };

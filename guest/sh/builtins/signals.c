@@ -31,6 +31,7 @@ static void print_trap(int number) {
 
 static int run_trap(sh_call *call) {
     if (sh_has(call, 'l')) return list_signals();
+    sh_note_ignored_signals();
     for (int number = 0; !call->count && number < SH_TRAP_COUNT; number++) print_trap(number);
     if (!call->count) return 0;
     const char *first = call->args[0], *text = NULL;

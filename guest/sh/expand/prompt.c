@@ -21,7 +21,7 @@ static const char *value_of_escape(char letter) {
     case ']': return "";
     case '$': return "$";
     case '!':
-    case '#': return "1";
+    case '#': return sh_decimal(sh_history_number());
     case 'j': return sh_decimal(sh_gives_up() ? 0 : sh_update_jobs());
     case 'l': return "tty";
     case 'h':

@@ -52,7 +52,7 @@ static bool add_matches(const sh_expander *x) {
 }
 
 static void end_field(sh_expander *x) {
-    const char *field = sh_string(&x->text);
+    const char *field = sh_seal(&x->text);
     if (!x->may_glob || sh.options[SH_NOGLOB] || !add_matches(x)) sh_push(x->fields, field);
     x->text = (sh_text){0};
     x->first_quoted = x->last_quoted = NULL;

@@ -45,10 +45,10 @@ void sh_detach_jobs(void) {
 
 int sh_update_jobs(void) {
     static unsigned looks;
-    int running = 0, count = 0;
+    int running = 0;
     looks++;
     for (sh_job *job = sh_newest_job; job; job = job->older) {
-        if (++count == REMEMBERED) drop_from(&job->older, false);
+
         if (job->is_done && job->is_collected) close_coproc(job);
         if (job->is_done || job->is_inherited) continue;
         job->is_done = true;
@@ -59,8 +59,11 @@ int sh_update_jobs(void) {
     return running;
 }
 
-/* Lets earlier jobs run, so that a loop of short ones stays under the limit on processes. */
+/* Forgets old jobs, and lets recent ones run, so that a loop of short ones stays under the limit on processes. */
 static void make_room(void) {
+    sh_job *last_kept = sh_newest_job;
+    for (int count = 1; last_kept && count < REMEMBERED; count++) last_kept = last_kept->older;
+    if (last_kept) drop_from(&last_kept->older, false);
     if (sh_update_jobs() < CROWD) return;
     sh_sys(NC_SYS_POLL, 0, BREATH_NS, NC_WAKE_CHILD);
     sh_update_jobs();

@@ -169,6 +169,8 @@ extern sh_trap sh_traps[SH_TRAP_COUNT];
 extern uint32_t sh_pending_signals;
 /* The status from before the trap that is running, or -1. */
 extern int sh_status_before_trap;
+/* Those that were ignored when the shell started cannot be trapped. It is done before the first trap is set. */
+void sh_note_ignored_signals(void);
 /* NULL restores the default. */
 void sh_set_trap(int number, const char *text);
 /* Returns the status of the trap's commands. */
@@ -184,6 +186,10 @@ const char *sh_signal_description(int number);
 
 /* Kept by builtins. */
 sh_list sh_folder_stack(void);
+void sh_record_line(const char *text, size_t len);
+size_t sh_history_number(void);
+void sh_load_history(void);
+void sh_save_history(void);
 int64_t sh_current_time(void);
 int64_t sh_starting_time(void);
 const char *sh_format_time(const char *format, int64_t seconds);

@@ -78,7 +78,7 @@ int sh_run_command(sh_command *command) { return run_named(command, sh_intern(co
 
 static sh_symbol *symbol_of(const sh_node *node, const char *name) {
     sh_word *word = node->words;
-    if (word->text != name) return sh_intern(name);
+    if (!word || word->text != name) return sh_intern(name);
     if (!word->symbol) word->symbol = sh_intern(name);
     return word->symbol;
 }
@@ -116,8 +116,25 @@ static int run_with_assignments(sh_command *command, const sh_node *node, sh_sym
     return status;
 }
 
+/* Under `set -k`, an assignment anywhere in a command counts as if it came first. */
+static const sh_node *gather_assignments(const sh_node *node) {
+    sh_node *copy = memcpy(SH_NEW(&sh_scratch, sh_node), node, sizeof *node);
+    sh_word **words = &copy->words, **assignments = &copy->assignments;
+    for (int pass = 0; pass < 2; pass++) {
+        for (const sh_word *old = pass ? node->words : node->assignments; old; old = old->next) {
+            sh_word *word = sh_scratch_word(old->text, SH_AS_WORD),
+                    ***link = sh_note_assignment(word) ? &assignments : &words;
+            **link = word;
+            *link = &word->next;
+        }
+    }
+    *words = *assignments = NULL;
+    return copy;
+}
+
 int sh_run_simple(const sh_node *node, bool is_last) {
     if (!sh_announce(node)) return 0;
+    if (sh.options[SH_KEYWORD] && node->words && !node->is_declaration) node = gather_assignments(node);
     sh_command command = {.is_last = is_last};
     sh.substitution_status = 0;
     expand_command(&command, node);

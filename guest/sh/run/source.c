@@ -45,6 +45,8 @@ static bool run_line(int *status, sh_source *source, sh_origin origin) {
     const char *start = source->at;
     bool is_parsed = sh_parse_line(&list, source, arena, sh_current_dialect());
     if (sh.options[SH_VERBOSE]) echo_source(start, source);
+    if (sh.options[SH_HISTORY] && origin == SH_FROM_SCRIPT && !source->spliced)
+        sh_record_line(start, (size_t)(source->at - start));
     if (sh_syntax.warning) sh_print_error("%s: line %d: %s", sh_source_name(), sh_syntax.line, sh_syntax.warning);
     if (!is_parsed)
         *status = report_syntax(origin);
@@ -83,11 +85,15 @@ static bool read_line(sh_text *text) {
     return false;
 }
 
-static bool is_incomplete(sh_text *text) {
+/* A long here-document would be parsed again for each line, so *awaited holds the line that ends it. */
+static bool is_incomplete(sh_text *text, char **awaited) {
+    size_t len = *awaited ? strlen(*awaited) : 0;
+    if (*awaited && (len >= text->len || memcmp(text->ptr + text->len - 1 - len, *awaited, len) != 0)) return true;
     sh_mark mark = sh_scratch_mark();
     sh_source source = sh_source_open(sh_string(text), 1);
     sh_node *list;
     bool is_parsed = sh_parse_line(&list, &source, &sh_scratch, sh_current_dialect());
+    sh_replace(awaited, sh_syntax.warning ? sh_syntax.delimiter : NULL);
     bool wants_more = is_parsed ? sh_syntax.warning != NULL
                                 : strstr(sh_syntax.message, "EOF") || strstr(sh_syntax.message, "end of file");
     sh_source_close(&source);
@@ -95,13 +101,35 @@ static bool is_incomplete(sh_text *text) {
     return wants_more || (text->len > 1 && text->ptr[text->len - 2] == '\\');
 }
 
+static void prompt(const char *name) {
+    const char *text = sh.is_interactive ? sh_get(name) : NULL;
+    int status = sh.status;
+    if (text) text = sh_expand_prompt(sh_copy(text));
+    if (text) sh_write(2, text, strlen(text));
+    if (sh.unwind == SH_DISCARD) sh.unwind = SH_RUNNING;
+    if (!sh.unwind) sh.status = status;
+}
+
+static void prompt_for_command(void) {
+    const char *hook = sh.is_interactive ? sh_get("PROMPT_COMMAND") : NULL;
+    int status = sh.status;
+    sh_mark mark = sh_scratch_mark();
+    if (hook) sh_run_text(sh_copy(hook), 1, SH_FROM_EVAL);
+    if (!sh.unwind) sh.status = status;
+    prompt("PS1");
+    sh_scratch_release(mark);
+}
+
 /* Takes no more than each command from standard input, so that the command can read what follows it. */
 int sh_run_input(void) {
     sh_text text = {.is_owned = true};
     bool has_more = true;
+    char *awaited = NULL;
     for (int line = 1, count; has_more && !sh.unwind; line += count) {
         text.len = 0;
-        for (count = 1; (has_more = read_line(&text)) && is_incomplete(&text);) count++;
+        prompt_for_command();
+        for (count = 1; (has_more = read_line(&text)) && is_incomplete(&text, &awaited); count++) prompt("PS2");
+        sh_replace(&awaited, NULL);
         sh_run_text(sh_clean_script(sh_string(&text), text.len), line, SH_FROM_SCRIPT);
     }
     free(text.ptr);

@@ -10,6 +10,7 @@ uint32_t sh_pending_signals;
 int sh_status_before_trap = -1;
 static bool is_running[SH_TRAP_COUNT], catches_deadly_signals;
 static int fatal_signal;
+static uint32_t ignored_from_start;
 
 const char *sh_signal_description(int number) {
     static const char *const texts[NC_SIGNAL_COUNT] = {"Done",
@@ -39,7 +40,21 @@ static void catch_deadly_signals(void) {
             sh_sys(NC_SYS_SIGNAL, signal, NC_SIGNAL_IGNORE);
 }
 
+void sh_note_ignored_signals(void) {
+    static bool is_done;
+    if (is_done || sh.is_session || sh.is_forked) return;
+    is_done = true;
+    for (int signal = 1; signal < NC_SIGNAL_COUNT; signal++) {
+        int64_t action = sh_sys(NC_SYS_SIGNAL, signal, NC_SIGNAL_CATCH);
+        sh_sys(NC_SYS_SIGNAL, signal, action);
+        if (action != NC_SIGNAL_IGNORE) continue;
+        sh_traps[signal] = (sh_trap){sh_duplicate(""), true};
+        ignored_from_start |= 1U << signal;
+    }
+}
+
 void sh_set_trap(int number, const char *text) {
+    if (number < NC_SIGNAL_COUNT && (ignored_from_start >> number & 1)) return;
     for (int i = 0; i < SH_TRAP_COUNT; i++)
         if (!sh_traps[i].is_active) sh_replace(&sh_traps[i].text, NULL);
     sh_replace(&sh_traps[number].text, text);

@@ -14,6 +14,8 @@ typedef enum {
     SH_ERRTRACE,
     SH_FUNCTRACE,
     SH_HASHALL,
+    SH_HISTORY,
+    SH_KEYWORD,
     SH_NOCLOBBER,
     SH_NOEXEC,
     SH_NOGLOB,

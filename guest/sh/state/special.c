@@ -53,6 +53,7 @@ static void store_list(sh_variable *variable, sh_list list) {
 
 static void refresh_random(sh_variable *v) { store_number(v, sh_gives_up() ? 0 : next_random()); }
 static void refresh_srandom(sh_variable *v) { store_number(v, random_bits()); }
+static void refresh_history(sh_variable *v) { store_number(v, sh_history_number() - !sh.options[SH_HISTORY]); }
 static void refresh_line(sh_variable *v) { store_number(v, sh.line); }
 static void refresh_pid(sh_variable *v) { store_number(v, sh_gives_up() ? 0 : sh_sys(NC_SYS_GETPID)); }
 static void refresh_subshell(sh_variable *v) { store_number(v, sh.subshell_depth); }
@@ -154,6 +155,7 @@ static const struct {
     {"EUID", "1000", SH_INTEGER | SH_READONLY},
     {"FUNCNAME", NULL, SH_INDEXED, refresh_functions},
     {"GROUPS", "1000", SH_INDEXED},
+    {"HISTCMD", NULL, SH_INTEGER, refresh_history},
     {"HOSTNAME", NC_HOST_NAME},
     {"HOSTTYPE", "wasm32"},
     {"IFS", " \t\n"},

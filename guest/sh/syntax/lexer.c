@@ -103,6 +103,11 @@ static void note_assignment(sh_word *word, bool is_item) {
     assignment->value = sh_word_new(word->arena, value, strlen(value), SH_AS_VALUE);
 }
 
+bool sh_note_assignment(sh_word *word) {
+    note_assignment(word, false);
+    return word->assignment != NULL;
+}
+
 sh_word *sh_lex_items(sh_parser *parser) {
     sh_word *items = NULL;
     const char *start = parser->source->at;
@@ -314,6 +319,7 @@ static void read_document(sh_parser *parser, sh_redirect *redirect) {
     if (!is_closed && !parser->in_substitution)
         sh_syntax.warning = sh_format("warning: here-document at line %d delimited by end-of-file (wanted `%s')",
                                       sh_line_at(parser, start) - (start[-1] == '\n'), delimiter);
+    if (!is_closed) sh_syntax.delimiter = delimiter;
     parser->source->at = at;
     redirect->document = sh_word_new(parser->arena, text.ptr, text.len, SH_AS_DOCUMENT);
     redirect->document->is_plain |= is_literal;

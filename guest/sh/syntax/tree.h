@@ -187,6 +187,7 @@ typedef struct {
 /* Filled in by whatever fails to parse. The strings are in the scratch arena. */
 typedef struct {
     const char *message, *source_line, *warning;
+    const char *delimiter; /* of the here-document that the warning is about */
     const char *at;
     int line;
     bool spoils_only_line; /* the script goes on after it */
@@ -206,6 +207,8 @@ sh_word *sh_word_new(sh_arena *arena, const char *text, size_t len, sh_reading r
 static inline sh_word *sh_scratch_word(const char *text, sh_reading reading) {
     return sh_word_new(&sh_scratch, text, strlen(text), reading);
 }
+/* Fills in its assignment, if it is one. */
+bool sh_note_assignment(sh_word *word);
 const sh_part *sh_word_parts(sh_word *word);
 const sh_part *sh_word_arithmetic_parts(sh_word *word);
 /* Reads a name, digits or a special character, and a subscript. Returns their end, or NULL. */
