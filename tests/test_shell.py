@@ -126,6 +126,10 @@ def test_a_long_document_on_standard_input_is_read_in_linear_time():
         assert box.sh("{ echo 'wc -l <<E'; seq 20000; echo E; echo echo end; } | bash").stdout == "20000\nend\n"
 
 
+def test_a_string_too_long_to_address_is_a_memory_limit(box):
+    assert box.sh("printf %9999999999s x").error.kind == "memory_mb"
+
+
 def test_help_lists_builtins_and_programs(box):
     assert {"mapfile", "grep", "node"} <= set(box.sh("help").stdout.split())
 

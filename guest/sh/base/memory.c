@@ -65,8 +65,15 @@ static void add_chunk(sh_arena *arena, size_t needed) {
     arena->end = chunk->data + size;
 }
 
+/* Asks for more than any process may have, so that the run ends at its memory limit and not as a crash. */
+static _Noreturn void exhaust_memory(void) {
+    void *volatile everything = malloc(INT32_MAX);
+    free(everything);
+    abort();
+}
+
 static size_t aligned(size_t size) {
-    if (size > INT32_MAX) abort();
+    if (size > INT32_MAX) exhaust_memory();
     return (size + ALIGNMENT - 1) & ~(size_t)(ALIGNMENT - 1);
 }
 
