@@ -219,6 +219,10 @@ nacre_status nacre_sandbox_set_tools(nacre_sandbox *sandbox, const nacre_tool_se
  * name order. `declaration` is TypeScript. */
 nacre_status nacre_sandbox_tools(nacre_bytes *out, nacre_sandbox *sandbox, nacre_error *err);
 
+/* Gives a prompt for a model: what the environment has, the granted tools as TypeScript, and the rules that restrict
+ * them. Calls do not change it. */
+nacre_status nacre_sandbox_describe(nacre_bytes *out, nacre_sandbox *sandbox, nacre_error *err);
+
 /* Says what the gate would decide now, and charges nothing. Gives a JSON object {allowed, needs_approval, code,
  * grant, guard, level, message}. `code` is null if the call is allowed. `grant` and `guard` are indexes or null, and
  * `level` says whose: 0 for the sandbox's own, 1 for its parent's. */

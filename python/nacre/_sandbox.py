@@ -21,25 +21,16 @@ if TYPE_CHECKING:
     from ._tools import Tool
     from ._values import Data
 
-    Handler = Callable[..., object]
     Approver = Callable[[ApprovalRequest], object] | Literal["suspend"]
     Decisions = Mapping[int, bool | Decision] | Mapping[str, bool | Decision]
     OnOutput = Callable[[Output], object] | None
-
-_PREAMBLE = """\
-Your JavaScript runs in a sandbox. Top-level `await` and `return` work; you see what you log or return.
-Globals and files last from run to run. The working folder is /workspace: `await fs.readFile(path, 'utf8')`.
-Nothing outside can be reached except through tools."""
-_CALLING = """\
-Call a tool with one object of arguments: `await tools.NAME({...})`. Calls under `Promise.all` run together.
-A call that is refused or fails throws a ToolError, whose `code` and `message` say why."""
 
 
 class Sandbox:
     """Files, interpreters and the tools that scripts may call. Any thread may use it; runs take turns.
 
     Args:
-        tools: Functions, plain or async, or a mapping from name to function or to a command tool's definition.
+        tools: Functions (plain or async), LangChain tools and definitions, as a list or a mapping from name.
         grants: What may be called, and on what conditions. If left out, exactly the given functions are granted.
         guards: Calls to deny or to ask about, though a grant allows them.
         limits: Such as {"cpu_ms": 2000}. None lifts a limit.
@@ -80,7 +71,7 @@ class Sandbox:
 
     def __init__(
         self,
-        tools: Iterable[Handler] | Mapping[str, Handler | Mapping[str, Any]] | None = None,
+        tools: Iterable[object] | Mapping[str, object] | None = None,
         *,
         grants: Sequence[Mapping[str, Any]] | None = None,
         guards: Sequence[Mapping[str, Any]] | None = None,
@@ -348,11 +339,8 @@ class Sandbox:
         return bool(self._box.check(to_bytes(name, "a tool's name"), arguments)["allowed"])
 
     def describe(self) -> str:
-        """A prompt for the model: how scripts run, and the granted tools as TypeScript."""
-        declarations = "\n".join(tool["declaration"].rstrip() for tool in self._box.tools())
-        if not declarations:
-            return f"{_PREAMBLE} There are none."
-        return f"{_PREAMBLE}\n{_CALLING}\n\n```ts\n{declarations}\n```"
+        """A prompt for the model: the environment, the granted tools as TypeScript, and the rules on them."""
+        return self._box.describe().rstrip()
 
     def cancel(self) -> None:
         """Ends the run that is under way, if any, with the status "cancelled", or drops a suspended one. Any thread may

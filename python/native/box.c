@@ -173,6 +173,16 @@ static PyObject *query(PyObject *self, nacre_status (*ask)(nacre_bytes *, nacre_
 static PyObject *box_tools(PyObject *self, PyObject *Py_UNUSED(unused)) { return query(self, nacre_sandbox_tools); }
 static PyObject *box_changes(PyObject *self, PyObject *Py_UNUSED(unused)) { return query(self, nacre_sandbox_changes); }
 
+static PyObject *box_describe(PyObject *self, PyObject *Py_UNUSED(unused)) {
+    np_visit visit;
+    nacre_bytes text;
+    nacre_error err;
+    if (!np_visit_begin(&visit, self, NP_LONG)) return NULL;
+    nacre_status status = nacre_sandbox_describe(&text, visit.box->sandbox, &err);
+    np_visit_end(&visit);
+    return np_take(status, &text, np_text, &err);
+}
+
 /* Gives None if there is no such path. */
 static PyObject *read_path(PyObject *self, PyObject *name,
                            nacre_status (*ask)(nacre_bytes *, nacre_sandbox *, nacre_str, nacre_error *)) {
@@ -232,6 +242,7 @@ static PyMethodDef methods[] = {
     {"audit", np_sink_open, METH_VARARGS},
     {"check", box_check, METH_VARARGS},
     {"tools", box_tools, METH_NOARGS},
+    {"describe", box_describe, METH_NOARGS},
     {"changes", box_changes, METH_NOARGS},
     {"read_file", box_read, METH_O},
     {"list_files", box_list, METH_O},

@@ -2,6 +2,7 @@
 #include "cli/cli.h"
 #include "cli/output.h"
 #include "cli/signals.h"
+#include "sandbox/sandbox.h"
 
 static const struct {
     const char *name, *summary;
@@ -38,6 +39,17 @@ static int print_help(void) {
     return nc_output_finish(&text, 0);
 }
 
+/* Two builds with the same digests have the same guest code, start images and assets. */
+static int print_version(char **words) {
+    bool is_verbose = words[0] && strcmp(words[0], "--verbose") == 0;
+    if (words[is_verbose]) return nc_complain("--version takes only --verbose, not \"%s\"", words[is_verbose]);
+    nc_buf text = nc_buf_make(NULL, SIZE_MAX);
+    nc_buf_adds(&text, "nacre " NACRE_VERSION "\n");
+    for (const nc_guest *const *guest = nc_guests; is_verbose && *guest; guest++)
+        nc_buf_addf(&text, "%s  %s\n", (*guest)->digest, (*guest)->name);
+    return nc_output_finish(&text, 0);
+}
+
 static int refuse_unknown(const char *word) {
     const char *names[NC_COUNT(nc_languages) + NC_COUNT(commands) + 2] = {"--help", "--version"};
     size_t count = 2;
@@ -60,9 +72,7 @@ static int run_command(char **words) {
         return nc_complain("the command \"%s\" is not in this version of Nacre (" NACRE_VERSION ")", words[0]);
     }
     if (nc_str_is(name, "--help") || nc_str_is(name, "-h") || nc_str_is(name, "help")) return print_help();
-    if (!nc_str_is(name, "--version")) return refuse_unknown(words[0]);
-    nc_output_line(NACRE_STDOUT, NC_LIT("nacre " NACRE_VERSION "\n"));
-    return 0;
+    return nc_str_is(name, "--version") ? print_version(words + 1) : refuse_unknown(words[0]);
 }
 
 int main(int argc, char **argv) {

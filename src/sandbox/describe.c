@@ -36,9 +36,19 @@ static void add_shell(nc_buf *out, nacre_sandbox *sandbox) {
         nc_buf_adds(out, "fetch() and curl work, as calls of the tool http.request.\n");
 }
 
-static void add_mounts(nc_buf *out, const nc_fs *fs) {
-    for (const nc_mount *mount = fs ? fs->mounts : NULL; mount; mount = mount->next) {
-        if (mount->fd < 0 || mount->hidden_depth) continue;
+/* A child that was given one folder keeps the list of its parent's mounts. */
+static bool is_in_view(nc_kernel *kernel, const nc_mount *mount) {
+    nc_fs *fs;
+    nc_place place;
+    if (mount->fd < 0 || nc_fs_begin(&fs, kernel, NULL) != 0) return false;
+    bool is_there = nc_walk_to_node(&place, fs, nacre_cstr(mount->path), NC_FOLLOW) == 0 && place.node->mount == mount;
+    nc_place_release(fs, &place);
+    return nc_fs_end(fs, 0) == 0 && is_there;
+}
+
+static void add_mounts(nc_buf *out, nc_kernel *kernel) {
+    for (const nc_mount *mount = kernel->fs ? kernel->fs->mounts : NULL; mount; mount = mount->next) {
+        if (!is_in_view(kernel, mount)) continue;
         const char *access = mount->mode == NACRE_MOUNT_RO || mount->is_sealed ? "read-only"
                              : mount->mode == NACRE_MOUNT_RW                   ? "changes are real"
                                                                                : "changes stay in the sandbox";
@@ -79,7 +89,7 @@ nacre_status nacre_sandbox_describe(nacre_bytes *out, nacre_sandbox *sandbox, na
     bool has_tools = nc_gate_next_granted(sandbox->gate, &(size_t){0}) != NULL;
     nc_buf_adds(&text, ENVIRONMENT);
     add_shell(&text, sandbox);
-    add_mounts(&text, sandbox->kernel.fs);
+    add_mounts(&text, &sandbox->kernel);
     add_limits(&text, &sandbox->kernel, has_tools);
     if (has_tools)
         add_tools(&text, sandbox->gate);
