@@ -167,12 +167,31 @@ static bool is_selector(const hearing *h, nacre_str key) {
     return h->entry->tool.input && nc_schema_lists_choices(h->entry->tool.input, key, h->work);
 }
 
+static bool names_secret(const nc_json *value, nc_work *work) {
+    static const char placeholder[] = "{{secret:";
+    return value->type == NC_JSON_STRING && nc_work_spend(work, 1 + value->text.len / 16) &&
+           memmem(value->text.ptr, value->text.len, placeholder, strlen(placeholder));
+}
+
+/* A header that names a secret chooses whose authority is used, just as `auth` does. The other headers are free. */
+static nc_json credentials_in(const nc_json *headers, nc_work *work) {
+    uint32_t count = headers->type == NC_JSON_OBJECT ? headers->object.count : 0;
+    nc_json kept = {NC_JSON_OBJECT, .object.members = nc_work_take(work, count * sizeof(nc_json_member))};
+    for (uint32_t i = 0; kept.object.members && i < count; i++)
+        if (names_secret(&headers->object.members[i].value, work))
+            kept.object.members[kept.object.count++] = headers->object.members[i];
+    return kept;
+}
+
 static void write_selectors(const hearing *h) {
     nc_json kept = {NC_JSON_OBJECT,
                     .object.members = nc_work_take(h->work, h->args.object.count * sizeof(nc_json_member))};
-    for (uint32_t i = 0; i < h->args.object.count && nc_work_spend(h->work, 16); i++)
-        if (is_selector(h, h->args.object.members[i].key))
-            kept.object.members[kept.object.count++] = h->args.object.members[i];
+    for (uint32_t i = 0; i < h->args.object.count && nc_work_spend(h->work, 16); i++) {
+        nc_json_member member = h->args.object.members[i];
+        if (is_selector(h, member.key) ||
+            (nc_str_is(member.key, "headers") && (member.value = credentials_in(&member.value, h->work)).object.count))
+            kept.object.members[kept.object.count++] = member;
+    }
     nc_json_write(&h->out->selectors, &kept, h->work->meter);
     nc_work_check(h->work, &h->out->selectors);
 }

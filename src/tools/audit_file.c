@@ -218,6 +218,8 @@ nacre_status nacre_audit_file_verify(nacre_bytes *out, nacre_str path, nacre_err
         problem = check_line(&last, nc_buf_str(&line));
     if (ferror(stream))
         status = nc_fail(err, NACRE_ESYSTEM, "cannot read %.*s: %s", NC_FMT(path), strerror(errno));
+    else if (line.status == NACRE_ENOMEM)
+        status = nc_out_of_memory(err);
     else if (problem)
         status =
             nc_fail(err, NACRE_EINVAL, "%.*s:%zu: the chain breaks at this line: %s", NC_FMT(path), count, problem);

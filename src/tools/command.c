@@ -12,8 +12,11 @@
 #include <unistd.h>
 
 #include "base/utf8.h"
+#include "tools/exposure.h"
 
-enum { PIDFD_OPEN = 434, CANCEL_CHECK_MS = 10, BLOCK = 1 << 16, COMPLAINT_KEPT = 4096 };
+enum { PIDFD_OPEN = 434, CANCEL_CHECK_MS = 10, BLOCK = 1 << 16, COMPLAINT_SHOWN = 4096 };
+/* Room for the largest secret under any escapes, so that the cut that is shown falls in text that was scrubbed. */
+enum { COMPLAINT_KEPT = 1 << 20 };
 enum { OUTPUT, COMPLAINT, EXIT, WATCHED };
 
 typedef struct {
@@ -77,7 +80,7 @@ static ssize_t read_block(command *self, int which) {
     ssize_t got = read(self->watched[which].fd, block, sizeof block);
     if (got <= 0) stop_watching(&self->watched[which]);
     if (got > 0) nc_buf_add(which == OUTPUT ? &self->output : &self->complaint, (nacre_str){block, (size_t)got});
-    keep_tail(&self->complaint, COMPLAINT_KEPT);
+    if (self->complaint.len / 2 > COMPLAINT_KEPT) keep_tail(&self->complaint, COMPLAINT_KEPT);
     return got;
 }
 
@@ -119,9 +122,12 @@ static int finish(command *self, nc_worker *worker) {
     return status;
 }
 
-static void fail(command *self, const char *what) {
-    nacre_str complaint = nc_buf_str(&self->complaint);
-    bool is_cut = complaint.len == COMPLAINT_KEPT;
+static void fail(command *self, const nacre_host *host, const char *what) {
+    nc_buf clean = nc_buf_make(NULL, SIZE_MAX);
+    nc_buf *text = nc_exposure_replace(&clean, host, nc_buf_str(&self->complaint)) ? &clean : &self->complaint;
+    bool is_cut = text->len > COMPLAINT_SHOWN;
+    keep_tail(text, COMPLAINT_SHOWN);
+    nacre_str complaint = nc_buf_str(text);
     while (complaint.len && (unsigned char)complaint.ptr[complaint.len - 1] <= ' ') complaint.len--;
     while (is_cut && complaint.len && nc_utf8_continues(complaint.ptr[0])) complaint = nc_str_from(complaint, 1);
     nc_buf message = nc_buf_make(NULL, SIZE_MAX);
@@ -130,6 +136,7 @@ static void fail(command *self, const char *what) {
     nc_buf_add(&message, complaint);
     nacre_call_fail(self->call, nc_buf_str(&message));
     nc_buf_dispose(&message);
+    nc_buf_dispose(&clean);
 }
 
 /* Returns false if nothing went wrong. */
@@ -151,11 +158,12 @@ static bool explain_failure(nacre_error *why, const command *self, int status) {
     return true;
 }
 
-void nc_command_call(nc_worker *worker, const nc_program *program, nacre_call *call) {
+void nc_command_call(nc_worker *worker, nacre_call *call) {
+    const nc_host_tool *tool = nacre_call_user(call);
     nc_buf empty = nc_buf_make(NULL, SIZE_MAX);
     command self = {call, .watched = {{-1, POLLIN}, {-1, POLLIN}, {-1, POLLIN}}, empty, empty};
     nacre_error why;
-    bool failed = start(&self, program, &why) != NACRE_OK;
+    bool failed = start(&self, &tool->program, &why) != NACRE_OK;
     if (failed) {
         nc_error_set(&why, "did not start: %s", why.message);
     } else {
@@ -166,7 +174,7 @@ void nc_command_call(nc_worker *worker, const nc_program *program, nacre_call *c
     }
     for (int which = 0; which < WATCHED; which++) stop_watching(&self.watched[which]);
     if (failed)
-        fail(&self, why.message);
+        fail(&self, tool->host, why.message);
     else
         nacre_call_return(call, nc_buf_str(&self.output)); /* which refuses what is too large or is not JSON */
     nc_buf_dispose(&self.output);

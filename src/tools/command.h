@@ -2,10 +2,9 @@
 #ifndef NC_TOOLS_COMMAND_H
 #define NC_TOOLS_COMMAND_H
 
-#include "tools/program.h"
 #include "tools/workers.h"
 
 /* Answers the call. By then the program is reaped and the rest of its process group is killed. */
-void nc_command_call(nc_worker *worker, const nc_program *program, nacre_call *call);
+void nc_command_call(nc_worker *worker, nacre_call *call);
 
 #endif

@@ -1,17 +1,6 @@
 /* The "tools" section of a configuration. The core judges names and schemas, when a sandbox is given them. */
-#include <stdlib.h>
-
 #include "tools/command.h"
 #include "tools/host.h"
-
-/* All that a program inherits. Whatever else this process has may be a credential. */
-static const char *const inherited[] = {"PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR"};
-static const char default_path[] = "/usr/local/bin:/usr/bin:/bin";
-
-static void call_command(nc_worker *worker, nacre_call *call) {
-    const nc_host_tool *tool = nacre_call_user(call);
-    nc_command_call(worker, &tool->program, call);
-}
 
 static nacre_status expect_c_string(const nacre_host *host, const nc_json *value, nacre_error *err) {
     nacre_status status = nc_document_expect(&host->config, value, NC_JSON_STRING, err);
@@ -38,44 +27,6 @@ static nacre_status load_argv(nc_host_tool *tool, nacre_error *err) {
     return argv[0][0] ? NACRE_OK : nc_document_fail(&host->config, command, err, "the program's name is empty");
 }
 
-static const char *make_variable(nacre_host *host, nacre_str name, nacre_str value) {
-    nc_buf text = nc_buf_make(NULL, SIZE_MAX);
-    nc_buf_add(&text, name);
-    nc_buf_addc(&text, '=');
-    nc_buf_add(&text, value);
-    return nc_config_keep(host, &text).ptr;
-}
-
-static nacre_status load_variable(const char **out, nacre_host *host, const nc_json_member *variable,
-                                  nacre_error *err) {
-    nacre_status status = expect_c_string(host, &variable->value, err);
-    if (status != NACRE_OK) return status;
-    if (variable->key.len == 0 || nc_str_has(variable->key, '=') || nc_str_has(variable->key, 0))
-        return nc_document_fail(&host->config, &variable->value, err, "a variable needs a name without \"=\" or NUL");
-    *out = make_variable(host, variable->key, variable->value.text);
-    return *out ? NACRE_OK : nc_out_of_memory(err);
-}
-
-static nacre_status load_env(nc_host_tool *tool, nacre_error *err) {
-    nacre_host *host = tool->host;
-    const nc_json *given = nc_json_get(tool->source, "env");
-    nacre_status status = given ? nc_document_expect(&host->config, given, NC_JSON_OBJECT, err) : NACRE_OK;
-    if (status != NACRE_OK) return status;
-    size_t count = given ? given->object.count : 0;
-    const char **env = tool->program.env = nc_arena_alloc(&host->arena, count + NC_COUNT(inherited) + 1, sizeof *env);
-    if (!env) return nc_out_of_memory(err);
-    for (size_t i = 0; status == NACRE_OK && i < count; i++)
-        status = load_variable(env++, host, &given->object.members[i], err);
-    for (size_t i = 0; status == NACRE_OK && i < NC_COUNT(inherited); i++) {
-        const char *value = getenv(inherited[i]);
-        if (!value && strcmp(inherited[i], "PATH") == 0) value = default_path;
-        if (!value || nc_json_get(given, inherited[i])) continue;
-        if ((*env++ = make_variable(host, nacre_cstr(inherited[i]), nacre_cstr(value))) == NULL)
-            status = nc_out_of_memory(err);
-    }
-    return status;
-}
-
 /* Written anew, because the file may have comments and trailing commas. */
 static nacre_status load_schema(nacre_str *out, const nc_host_tool *tool, const char *key, nacre_error *err) {
     const nc_json *schema = nc_json_get(tool->source, key);
@@ -91,14 +42,14 @@ static nacre_status load_schema(nacre_str *out, const nc_host_tool *tool, const 
 
 static nacre_status load_tool(nc_host_tool *tool, nacre_host *host, const nc_json_member *member, nacre_error *err) {
     static const char *const keys[] = {"command", "description", "input_schema", "output_schema", "env"};
-    *tool =
-        (nc_host_tool){host, &member->value, {sizeof(nacre_tool), member->key}, call_command, {.folder = host->folder}};
+    *tool = (nc_host_tool){
+        host, &member->value, {sizeof(nacre_tool), member->key}, nc_command_call, {.folder = host->folder}};
     const nc_json *description = nc_json_get(tool->source, "description");
     nacre_status status = nc_document_keys(&host->config, tool->source, keys, NC_COUNT(keys), err);
     if (status == NACRE_OK && description) status = nc_document_expect(&host->config, description, NC_JSON_STRING, err);
     if (status == NACRE_OK && description) tool->definition.description = description->text;
     if (status == NACRE_OK) status = load_argv(tool, err);
-    if (status == NACRE_OK) status = load_env(tool, err);
+    if (status == NACRE_OK) status = nc_config_env(&tool->program.env, host, nc_json_get(tool->source, "env"), err);
     if (status == NACRE_OK) status = load_schema(&tool->definition.input_schema, tool, "input_schema", err);
     if (status == NACRE_OK) status = load_schema(&tool->definition.output_schema, tool, "output_schema", err);
     return status;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/clock.h"
+#include "tools/exposure.h"
 
 enum { MOST_REDIRECTS = 10, LARGEST_RESPONSE = 1 << 30 };
 
@@ -35,9 +36,16 @@ static nacre_status recheck(nc_visit *visit, nacre_error *err) {
     return status;
 }
 
+static bool holds_secret(const nc_visit *visit, nacre_str text) {
+    nc_buf clean = nc_buf_make(NULL, SIZE_MAX);
+    bool holds = nc_exposure_replace(&clean, visit->host, text);
+    nc_buf_dispose(&clean);
+    return holds;
+}
+
 static nacre_status follow(nc_visit *visit, nacre_str location, nacre_error *err) {
     int code = visit->response.status;
-    if (nc_secrets_occur(visit->host, location))
+    if (holds_secret(visit, location))
         return nc_fail(err, NACRE_EINVAL, "%s redirected to a URL that holds a secret", visit->url.host);
     nc_url next;
     nacre_error problem;

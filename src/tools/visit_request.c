@@ -1,20 +1,36 @@
 /* From a script's arguments to a request. */
-#include <strings.h>
-
 #include "base/base64.h"
 #include "tools/visit.h"
 
 enum { LARGEST_HEADER = 1 << 17 };
 
 /* With these a request would go elsewhere, end elsewhere or do something else than the gate was shown. */
-static const char *const refused_headers[] = {
-    "host",          "transfer-encoding",      "upgrade",          "expect", "te", "proxy-authorization",
-    "x-http-method", "x-http-method-override", "x-method-override"};
+static const char *const refused_headers[] = {"host",
+                                              "transfer-encoding",
+                                              "upgrade",
+                                              "expect",
+                                              "te",
+                                              "proxy-authorization",
+                                              "x-http-method",
+                                              "x-http-method-override",
+                                              "x-method-override",
+                                              "x-original-url",
+                                              "x-rewrite-url",
+                                              "x-forwarded-host"};
+/* Servers parse these, echo them in pieces, show them in logs or redirect to them. None is for a credential. */
+static const char *const public_headers[] = {
+    "accept*", "access-control-*", "content-*", "forwarded",        "from",          "if-*",        "origin", "range",
+    "referer", "user-agent",       "via",       "x-correlation-id", "x-forwarded-*", "x-request-id"};
 static const char *const credential_headers[] = {"authorization", "cookie"};
 static const char *const body_headers[] = {"content-type", "content-length", "content-encoding", "content-language"};
 
+/* To many servers _ is the same as -. A * ends `known`, and stands for any rest. */
 static bool is_named(nacre_str name, const char *known) {
-    return name.len == strlen(known) && strncasecmp(name.ptr, known, name.len) == 0;
+    for (size_t i = 0; i < name.len && *known != '*'; i++, known++) {
+        char byte = name.ptr[i];
+        if (!*known || *known != (byte == '_' ? '-' : byte >= 'A' && byte <= 'Z' ? byte | 0x20 : byte)) return false;
+    }
+    return !*known || *known == '*';
 }
 
 static bool is_among(nacre_str name, const char *const *known, size_t count) {
@@ -87,6 +103,10 @@ static nacre_status prepare_header(nc_http_header *out, nc_visit *visit, const n
         return nc_fail(err, NACRE_EINVAL, "Content-Length is not the body's length, %zu; leave it out", body_len);
     if (is_named(given->key, "authorization") && nc_json_get(&visit->args, "auth"))
         return nc_fail(err, NACRE_EINVAL, "give auth or an Authorization header, not both");
+    if (is_among(given->key, public_headers, NC_COUNT(public_headers)) &&
+        memmem(given->value.text.ptr, given->value.text.len, NC_PLACEHOLDER, strlen(NC_PLACEHOLDER)))
+        return nc_fail(err, NACRE_EINVAL, "a secret cannot go in the header %.*s, which servers disclose",
+                       NC_FMT(given->key));
     nc_buf value = nc_buf_make(NULL, LARGEST_HEADER);
     out->name = given->key;
     return keep(&out->value, visit, &value, nc_secrets_expand(&value, visit->host, given->value.text, &visit->url, err),

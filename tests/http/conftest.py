@@ -4,6 +4,7 @@ import base64
 import gzip
 import json
 import os
+import re
 import ssl
 import threading
 from contextlib import contextmanager, suppress
@@ -68,6 +69,18 @@ class Handler(BaseHTTPRequestHandler):
 
     def get_drop(self):
         self.close_connection = True
+
+    def get_restate(self, form, to=None):
+        """Gives the secret back as servers do, in a body or in a redirect."""
+        secret = self.headers["Authorization"].split()[1]
+        forms = {"lower": secret.lower(), "upper": secret.upper(), "title": secret.title()}
+        forms |= {"url": quote(secret, safe=""), "base64": base64.urlsafe_b64encode(secret.encode()).decode()}
+        forms |= {"html": secret.replace("+", "&#43;").replace("/", "&#x2F;"), "quoted": re.escape(secret)}
+        forms |= {"bytes": "".join(f"\\x{byte:02x}" for byte in secret.encode())}
+        if to:
+            self.get_redirect(f"{to}/?{forms[form]}")
+        else:
+            self.answer(forms[form].encode())
 
     def get_reflect(self, binary=False):
         secret = self.headers["Authorization"].split()[1].encode()

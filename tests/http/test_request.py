@@ -78,6 +78,8 @@ def test_allowing_one_port_allows_no_other_even_by_a_redirect(run, serve):
         ("{url: A, headers: {'a: b\\r\\nc': 'd'}}", "not a header's name"),
         ("{url: A, headers: {HOST: 'localhost'}}", "cannot be set"),
         ("{url: A, headers: {'X-HTTP-Method-Override': 'DELETE'}}", "cannot be set"),
+        ("{url: A, headers: {X_HTTP_Method_Override: 'DELETE'}}", "cannot be set"),
+        ("{url: A, headers: {'X-Original-URL': '/admin'}}", "cannot be set"),
         ("{url: A, method: 'POST', body: 'ab', headers: {'content-length': '1'}}", "not the body's length"),
         ("{url: A, method: 'get'}", "invalid_arguments"),
         ("{url: A, body: 'a'}", "cannot have a body"),

@@ -12,7 +12,7 @@ from urllib.parse import quote
 import pytest
 from support import NACRE, ROOT, nacre
 
-VALUE = "pl4nted/s3cret+v4lue=~9"
+VALUE = "pl4nTed/s3crEt+v4lue=~9"
 BOUND = {"key": {"env": "KEY", "hosts": ["127.0.0.1"]}}
 
 
@@ -50,6 +50,8 @@ def test_the_host_adds_it_in_each_form(run_bound, server):
         ("{url: A, auth: {secret: 'KEY'}}", "no secret"),
         ("{url: A, headers: {x: '{{secret:key'}}", "not closed"),
         ("{url: `${A}?{{secret:key}}`}", "not in the URL"),
+        ("{url: A, headers: {Referer: `${B}/{{secret:key}}`}}", "servers disclose"),
+        ("{url: A, headers: {access_control_request_headers: '{{secret:key}}'}}", "servers disclose"),
     ],
 )
 def test_it_goes_nowhere_else(run_bound, server, arguments, message):
@@ -92,6 +94,28 @@ def test_it_is_in_no_byte_that_comes_back_or_is_written(run_bound, tmp_path):
     assert not [form for form in [VALUE, VALUE.encode().hex(), quote(VALUE, safe=""), *encoded] if form in written]
     assert written.count("[secret]") == 14
     assert "key is for 127.0.0.1" in written
+
+
+def test_it_is_found_however_a_server_restates_it(run_bound):
+    forms = ["lower", "upper", "title", "url", "html", "quoted", "bytes"]
+    call = "http.request({url: `${A}/restate?form=${form}`, auth: {secret: 'key'}})"
+    code = f"Promise.all({forms}.map(async (form) => (await {call}).body === '[secret]'))"
+    assert run_bound(code)["value"] == [True] * len(forms)
+
+
+@pytest.mark.parametrize("form", ["lower", "url", "base64"])
+def test_a_redirect_cannot_carry_it_to_another_host(run_bound, server, form):
+    call = f"http.request({{url: `${{A}}/restate?form={form}&to=${{B}}`, auth: {{secret: 'key'}}}})"
+    assert "holds a secret" in run_bound(f"code({call})")["value"]
+    assert len(server.seen) == 1
+
+
+def test_cutting_a_programs_complaint_leaves_no_part_of_it(run_bound):
+    complain = 'read n; printf "%s%0${n//[^0-9]/}d" "$KEY" 0 >&2; exit 1'
+    tools = {"fail": {"command": ["bash", "-c", complain], "env": {"KEY": "{{secret:key}}"}}}
+    code = "Promise.all([4074, 4080, 4090].map((n) => code(tools.fail({n}))))"
+    for message in run_bound(code, tools=tools, grants=[{"tool": "fail"}])["value"]:
+        assert "]0000" in message
 
 
 def sent_from(run, server, source):
