@@ -34,7 +34,9 @@ typedef enum {
     NACRE_ENOTFOUND, /* no such file */
     NACRE_ELIMIT,    /* a limit of the sandbox would be passed */
     NACRE_ENOMEM,
-    NACRE_ESYSTEM /* the operating system refused something */
+    NACRE_ESYSTEM, /* the operating system, or a server, refused something */
+    NACRE_ESTALE,  /* another writer has published to the workspace first */
+    NACRE_ELOCKED  /* another writer has the workspace's lease */
 } nacre_status;
 
 typedef struct {
@@ -173,6 +175,54 @@ nacre_status nacre_file_list(nacre_bytes *out, nacre_sandbox *sandbox, nacre_str
  * was made, mounts included. Paths under /workspace are relative, and others absolute. What the functions above did
  * is the starting state, not a change. */
 nacre_status nacre_sandbox_changes(nacre_bytes *out, nacre_sandbox *sandbox, nacre_error *err);
+
+/* ---- Trees ---- */
+
+/* For those who keep or mirror a whole folder, such as a workspace. They may be used when those under "Files" may. */
+
+typedef enum { NACRE_ENTRY_FILE, NACRE_ENTRY_FOLDER, NACRE_ENTRY_LINK, NACRE_ENTRY_REMOVED } nacre_entry_kind;
+
+/* Gives files' bytes when they are first needed. Forks and children share it, so any thread may call it. */
+typedef struct nacre_source {
+    /* Fills `out` with exactly the bytes that have this hash. If `should_stop` is not NULL, a script is waiting and the
+     * stack is small: ask it every few milliseconds, on this thread, and give up when it says so. */
+    nacre_status (*read)(char *out, size_t size, struct nacre_source *source, const uint8_t *sha256,
+                         bool (*should_stop)(void *user), void *user, nacre_error *err);
+    /* Is told, with 1 or -1, of each file that begins or ceases to need it. */
+    void (*count_user)(struct nacre_source *source, int change);
+} nacre_source;
+
+typedef struct {
+    nacre_entry_kind kind;
+    uint32_t mode;    /* the twelve permission bits */
+    nacre_str path;   /* relative to the tree's folder */
+    int64_t mtime_ns; /* in nacre_tree_apply(), INT64_MIN sets none */
+    nacre_str data;   /* a link's target; in nacre_tree_apply() also a file's bytes */
+    int64_t size;     /* of a file; nacre_tree_apply() reads it only with a source */
+    /* A file's 32 bytes of SHA-256. The walk gives it for every file that is not on the host. */
+    const uint8_t *sha256;
+    nacre_source *source; /* between runs: has the bytes in place of `data`; they count against files_mb at once */
+} nacre_entry;
+
+/* Visits each file, folder and link beneath `folder`, a folder before what is in it, by name. No link is followed.
+ * Without `enters_mounts`, mounted folders are left out. `visit` must not use the sandbox; its failure ends the walk.
+ */
+nacre_status nacre_tree_walk(nacre_sandbox *sandbox, nacre_str folder, bool enters_mounts,
+                             nacre_status (*visit)(const nacre_entry *entry, void *user, nacre_error *err), void *user,
+                             nacre_error *err);
+
+/* Makes the changes in order: first the removals, of what is in a folder before the folder, and then the rest, each
+ * after its folder. An entry replaces only one of its own kind. No link is followed. All is checked first, limits too,
+ * so only a lack of memory, or the host's disk under an rw mount, can stop it halfway. Even with no entries, it fails
+ * if `folder` is read-only. During a run the changes count as the script's, and a resumed run sees them again. */
+nacre_status nacre_tree_apply(nacre_sandbox *sandbox, nacre_str folder, const nacre_entry *entries, size_t count,
+                              nacre_error *err);
+
+/* What must be kept with the files: the JSON object {"marks": [TOOL], "origin": TEXT}. The marks are the tools that
+ * have been called, for guards' `after`. The origin is the caller's note of where the files came from; saves keep it.
+ * Setting adds to the marks and replaces the origin, and either may be left out. */
+nacre_status nacre_sandbox_provenance(nacre_bytes *out, const nacre_sandbox *sandbox, nacre_error *err);
+nacre_status nacre_sandbox_set_provenance(nacre_sandbox *sandbox, nacre_str json, nacre_error *err);
 
 /* ---- Tools ---- */
 

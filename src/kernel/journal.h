@@ -14,7 +14,8 @@ typedef enum {
     NC_JOURNAL_REPLY,
     NC_JOURNAL_INPUT,
     NC_JOURNAL_WRITE,
-    NC_JOURNAL_REMOVE
+    NC_JOURNAL_REMOVE,
+    NC_JOURNAL_BATCH
 } nc_journal_entry;
 
 /* Calls that one process completed in a row. */

@@ -34,7 +34,8 @@ nacre_status nc_journal_write(nc_buf *out, nc_kernel *kernel, nacre_error *err) 
                        "this run took in more than memory_mb of tool results, input and mounted files, so it cannot "
                        "be saved; it can still be resumed in this process");
     if (journal->opening.status || journal->schedule.status || journal->inputs.status) return nc_out_of_memory(err);
-    nc_snapshot_write(out, &journal->start);
+    nacre_status status = nc_snapshot_write(out, &journal->start, err);
+    if (status != NACRE_OK) return status;
     nc_put_number(out, (uint64_t)budget->cpu_ns);
     nc_put_number(out, (uint64_t)nc_budget_steps(kernel));
     nc_put_number(out, (uint64_t)NC_MAX(budget->paused_at - budget->started_at, 0));
@@ -102,13 +103,21 @@ static void replay_file_change(nc_kernel *kernel, nc_wire *in, bool removes) {
         nc_run_out_of_memory(kernel);
 }
 
+static void replay_batch(nc_kernel *kernel, nc_wire *in) {
+    nc_fs *fs;
+    if (nc_fs_begin(&fs, kernel, NULL) != 0 || nc_fs_end(fs, nc_fs_replay_batch(fs, in)) == -NC_ENOMEM)
+        nc_run_out_of_memory(kernel);
+}
+
 static bool replay_schedule(nc_kernel *kernel, nc_wire in) {
     while (in.rest.len && !kernel->run.journal->past.is_bad && !kernel->run.stopping) {
-        nc_journal_entry entry = (nc_journal_entry)nc_take_number(&in, NC_JOURNAL_REMOVE);
+        nc_journal_entry entry = (nc_journal_entry)nc_take_number(&in, NC_JOURNAL_BATCH);
         if (entry == NC_JOURNAL_TURN)
             replay_turn(kernel, &in);
         else if (entry == NC_JOURNAL_REPLY)
             replay_reply(kernel, &in);
+        else if (entry == NC_JOURNAL_BATCH)
+            replay_batch(kernel, &in);
         else if (entry != NC_JOURNAL_INPUT)
             replay_file_change(kernel, &in, entry == NC_JOURNAL_REMOVE);
         else if (!nc_console_feed(kernel, nc_take_text(&in)))

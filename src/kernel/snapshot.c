@@ -134,10 +134,13 @@ nacre_status nc_snapshot_restore(nc_kernel *kernel, const nc_snapshot *snapshot,
     return status == NACRE_OK && (image.in.is_bad || image.in.rest.len) ? nc_malformed(err) : status;
 }
 
-void nc_snapshot_write(nc_buf *out, const nc_snapshot *snapshot) {
+nacre_status nc_snapshot_write(nc_buf *out, const nc_snapshot *snapshot, nacre_error *err) {
     nc_put_text(out, nc_buf_str(&snapshot->description));
     nc_put_number(out, snapshot->count);
-    for (size_t i = 0; i < snapshot->count; i++) nc_content_put(out, &snapshot->contents[i]);
+    nacre_status status = NACRE_OK;
+    for (size_t i = 0; status == NACRE_OK && i < snapshot->count; i++)
+        status = nc_content_put(out, &snapshot->contents[i], err);
+    return status;
 }
 
 bool nc_snapshot_read(nc_snapshot *out, nc_wire *in) {

@@ -20,7 +20,8 @@ void nc_snapshot_dispose(nc_snapshot *snapshot);
  * has at the same paths. The description is not trusted. */
 nacre_status nc_snapshot_restore(nc_kernel *kernel, const nc_snapshot *snapshot, const nc_fs *donor, nacre_error *err);
 
-void nc_snapshot_write(nc_buf *out, const nc_snapshot *snapshot);
+/* It fails if a file's source does. */
+nacre_status nc_snapshot_write(nc_buf *out, const nc_snapshot *snapshot, nacre_error *err);
 /* Returns false without memory. */
 bool nc_snapshot_read(nc_snapshot *out, nc_wire *in);
 

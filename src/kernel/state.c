@@ -52,7 +52,7 @@ nacre_status nc_kernel_write(nc_buf *out, nc_kernel *kernel, bool has_run, nacre
     if (has_run) return nc_journal_write(out, kernel, err);
     nc_snapshot snapshot;
     nacre_status status = nc_snapshot_take(&snapshot, kernel, NULL, err);
-    if (status == NACRE_OK) nc_snapshot_write(out, &snapshot);
+    if (status == NACRE_OK) status = nc_snapshot_write(out, &snapshot, err);
     nc_snapshot_dispose(&snapshot);
     return status;
 }

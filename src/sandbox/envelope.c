@@ -1,9 +1,9 @@
 #include "base/error.h"
-#include "base/sha256.h"
+#include "base/hmac.h"
 #include "sandbox/save.h"
 
 #define MAGIC "\x89NACRE\r\n"
-enum { VERSION = 1, VERSION_AT = 8, FLAGS_AT = 9, KNOWN_FLAGS = 7 };
+enum { VERSION = 1, VERSION_AT = 8, FLAGS_AT = 9, KNOWN_FLAGS = 15 };
 
 typedef struct {
     uint8_t bytes[NC_SHA256_SIZE];
@@ -11,29 +11,18 @@ typedef struct {
 
 static nacre_str text_of(const digest *sum) { return (nacre_str){(const char *)sum->bytes, sizeof sum->bytes}; }
 
-static digest hash_of(nacre_str first, nacre_str second) {
+static digest hash_of(nacre_str data) {
     nc_sha256 hash = nc_sha256_start();
     digest sum;
-    nc_sha256_add(&hash, first);
-    nc_sha256_add(&hash, second);
+    nc_sha256_add(&hash, data);
     nc_sha256_finish(sum.bytes, &hash);
     return sum;
 }
 
-/* HMAC, as in RFC 2104. */
 static digest sign(nacre_str key, nacre_str message) {
     digest sum;
-    if (key.len > NC_SHA256_BLOCK) {
-        sum = hash_of(key, NC_LIT(""));
-        key = text_of(&sum);
-    }
-    char inner[NC_SHA256_BLOCK], outer[NC_SHA256_BLOCK];
-    for (size_t i = 0; i < NC_SHA256_BLOCK; i++) {
-        inner[i] = (char)((i < key.len ? key.ptr[i] : 0) ^ 0x36);
-        outer[i] = (char)((i < key.len ? key.ptr[i] : 0) ^ 0x5C);
-    }
-    sum = hash_of((nacre_str){inner, sizeof inner}, message);
-    return hash_of((nacre_str){outer, sizeof outer}, text_of(&sum));
+    nc_hmac(sum.bytes, key, message);
+    return sum;
 }
 
 /* In constant time, so that a forger learns nothing of how close it came. */
@@ -53,7 +42,7 @@ nc_buf nc_save_begin(void) {
 void nc_save_seal(nc_buf *save, unsigned flags, nacre_str key) {
     if (save->status != NACRE_OK) return;
     save->ptr[FLAGS_AT] = (char)(flags | (key.len ? NC_SAVE_SIGNED : 0));
-    digest sum = hash_of(nc_buf_str(save), NC_LIT(""));
+    digest sum = hash_of(nc_buf_str(save));
     nc_buf_add(save, text_of(&sum));
     if (key.len == 0) return;
     digest signature = sign(key, text_of(&sum));
@@ -68,7 +57,7 @@ nacre_status nc_save_open(nacre_str *body, unsigned *flags, nacre_str save, nacr
         return nc_fail(err, NACRE_EINVAL, "the save is damaged, or needs a later Nacre than " NACRE_VERSION);
     bool is_signed = *flags & NC_SAVE_SIGNED;
     size_t trailer = (is_signed ? 2 : 1) * sizeof(digest), end = save.len - NC_MIN(trailer, save.len);
-    digest sum = hash_of((nacre_str){save.ptr, end}, NC_LIT(""));
+    digest sum = hash_of((nacre_str){save.ptr, end});
     if (end < NC_SAVE_HEADER || !is_at(save.ptr + end, &sum))
         return nc_fail(err, NACRE_EINVAL, "the save has been cut short or altered");
     if (is_signed != (key.len > 0))

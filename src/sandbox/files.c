@@ -17,6 +17,8 @@ static nacre_status explain(int64_t problem, const nc_fs *fs, const char *verb, 
         {NC_EISDIR, NACRE_EINVAL, "it is a folder"},
         {NC_EINVAL, NACRE_EINVAL, "it is not a regular file"},
         {NC_ENOTEMPTY, NACRE_EINVAL, "the folder is not empty"},
+        {NC_EEXIST, NACRE_EINVAL, "something of another kind is there, or it is given twice or out of order"},
+        {NC_EBADENTRY, NACRE_EINVAL, "its path, kind, mode, target or source cannot be used"},
         {NC_EROFS, NACRE_EINVAL, "it is read-only; use /workspace, /tmp or a mount that is not ro"},
         {NC_EBUSY, NACRE_EINVAL, "it is in use, or a folder is mounted at or beneath it"},
         {NC_ELOOP, NACRE_EINVAL, "too many symbolic links"},
@@ -32,6 +34,9 @@ static nacre_status explain(int64_t problem, const nc_fs *fs, const char *verb, 
     if (problem == -NC_ENOSPC && fs->refused_by != NC_LIMIT_COUNT)
         return nc_fail(err, NACRE_ELIMIT, "cannot %s \"%.*s\": it would pass the limit %s, which is %" PRId64, verb,
                        NC_FMT(path), nc_limit_names[fs->refused_by], fs->kernel->limits[fs->refused_by]);
+    if (problem == -NC_EIO && *fs->source_failure.message)
+        return nc_fail(err, NACRE_ESYSTEM, "cannot %s \"%.*s\": %.320s", verb, NC_FMT(path),
+                       fs->source_failure.message);
     for (size_t i = 0; i < NC_COUNT(reasons); i++)
         if (reasons[i].error == -problem)
             return nc_fail(err, reasons[i].status, "cannot %s \"%.*s\": %s", verb, NC_FMT(path), reasons[i].why);
@@ -92,6 +97,73 @@ nacre_status nacre_file_list(nacre_bytes *out, nacre_sandbox *sandbox, nacre_str
     if (!problem) problem = nc_visit(fs, place.node, &(nc_visitor){list_file, &paths, .skips_unreadable = true});
     nc_place_release(fs, &place);
     return hand_over(out, &paths, explain(nc_fs_end(fs, problem), fs, "list", folder, err), err);
+}
+
+typedef struct {
+    nacre_status (*visit)(const nacre_entry *entry, void *user, nacre_error *err);
+    void *user;
+    nacre_error *err;
+    const nc_mount *only;
+    nacre_status status;
+    int64_t room; /* A script can make files of any size out of holes and links, for nothing. */
+} tree_walk;
+
+static int64_t show_node(nc_fs *fs, tree_walk *walk, nc_node *node, nacre_str path) {
+    nc_stat stat;
+    int64_t problem = nc_node_stat(&stat, fs, node);
+    if (problem || stat.type > NC_TYPE_SYMLINK || (walk->only && node->mount != walk->only))
+        return problem ? problem : 1;
+    nacre_entry entry = {(nacre_entry_kind)(stat.type - NC_TYPE_FILE), stat.mode, path, stat.mtime, NC_LIT("")};
+    if (entry.kind == NACRE_ENTRY_LINK) entry.data = nc_link_target(node);
+    if (entry.kind == NACRE_ENTRY_FILE) entry.size = stat.size;
+    if (entry.kind == NACRE_ENTRY_FILE && !node->origin) {
+        if ((walk->room -= entry.size) < 0) return -NC_EFBIG;
+        entry.sha256 = nc_content_digest(&node->content);
+    }
+    return (walk->status = walk->visit(&entry, walk->user, walk->err)) == NACRE_OK ? 0 : -NC_ECANCELED;
+}
+
+static int64_t show_item(nc_fs *fs, const nc_visitor *visitor, nc_node *directory, nc_item item, nacre_str path,
+                         size_t depth) {
+    (void)depth;
+    nc_entry *entry;
+    int64_t result = nc_entry_find(&entry, fs, directory, path.ptr + path.len - item.name.len);
+    if (!entry) return result;
+    result = show_node(fs, visitor->context, entry->node, path);
+    nc_node_release(fs, entry->node);
+    return result;
+}
+
+nacre_status nacre_tree_walk(nacre_sandbox *sandbox, nacre_str folder, bool enters_mounts,
+                             nacre_status (*visit)(const nacre_entry *entry, void *user, nacre_error *err), void *user,
+                             nacre_error *err) {
+    nc_fs *fs;
+    nacre_status status = begin(&fs, sandbox, folder, err);
+    if (status != NACRE_OK) return status;
+    nc_place place;
+    tree_walk walk = {visit, user, err};
+    walk.room = NC_MAX(fs->most_bytes, nc_scale_capped(fs->kernel->limits[NC_LIMIT_FILES_MB], 1 << 20));
+    fs->follows_no_link = true;
+    int64_t problem = nc_walk_to_node(&place, fs, folder.len ? folder : NC_LIT("."), NC_FOLLOW_NEVER);
+    fs->follows_no_link = false;
+    if (!problem && !nc_is_directory(place.node)) problem = -NC_ENOTDIR;
+    if (!problem && !enters_mounts && (walk.only = place.node->mount)->path)
+        walk.status = nc_fail(err, NACRE_ECONFIG, "a folder of the host's is mounted at %.200s", walk.only->path);
+    else if (!problem)
+        problem = nc_visit(fs, place.node, &(nc_visitor){show_item, &walk, .sees_directories = true});
+    nc_place_release(fs, &place);
+    nc_fs_end(fs, 0);
+    return walk.status != NACRE_OK ? walk.status : explain(problem, fs, "list", folder, err);
+}
+
+nacre_status nacre_tree_apply(nacre_sandbox *sandbox, nacre_str folder, const nacre_entry *entries, size_t count,
+                              nacre_error *err) {
+    nc_fs *fs;
+    nacre_status status = begin(&fs, sandbox, folder, err);
+    if (status != NACRE_OK) return status;
+    size_t culprit;
+    int64_t problem = nc_fs_end(fs, nc_fs_apply(&culprit, fs, &(nc_batch){folder, entries, count, sandbox->running}));
+    return explain(problem, fs, "write", culprit < count ? entries[culprit].path : folder, err);
 }
 
 static void write_changes(nc_buf *out, const nc_fs *fs, bool that_exist) {

@@ -9,6 +9,8 @@
 #include "sandbox/calls.h"
 #include "sandbox/suspension.h"
 
+enum { NC_ORIGIN_MAX = 255 };
+
 struct nacre_sandbox {
     nc_kernel kernel;
     nc_gate *gate;
@@ -18,6 +20,7 @@ struct nacre_sandbox {
     nc_approvals approvals;
     nc_audit audit;
     nc_suspension suspension;
+    char origin[NC_ORIGIN_MAX + 1]; /* see nacre_sandbox_provenance() */
 
     bool is_child;  /* or a fork of one */
     bool is_spoilt; /* by a load that failed halfway */

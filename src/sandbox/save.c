@@ -23,12 +23,13 @@ static nacre_status put_policy(nc_buf *out, const nacre_sandbox *sandbox, nacre_
 static nacre_status put_body(unsigned *flags, nc_buf *save, nacre_sandbox *sandbox, nacre_error *err) {
     nacre_status status = put_policy(save, sandbox, err);
     if (status != NACRE_OK) return status;
+    if (*sandbox->origin) nc_put_text(save, nacre_cstr(sandbox->origin));
     nc_put_number(save, sandbox->calls.last_id);
     if (sandbox->suspension.is_on) nc_suspension_put(save, sandbox);
     size_t start = save->len;
     if ((status = nc_kernel_write(save, &sandbox->kernel, sandbox->suspension.is_on, err)) != NACRE_OK) return status;
     int64_t found = save->status ? -1 : nc_secrets_mask(sandbox->secrets, save->ptr + start, save->len - start);
-    *flags = (sandbox->suspension.is_on ? NC_SAVE_HAS_RUN : 0) |
+    *flags = (sandbox->suspension.is_on ? NC_SAVE_HAS_RUN : 0) | (*sandbox->origin ? NC_SAVE_HAS_ORIGIN : 0) |
              (found || nc_run_is_masked(&sandbox->kernel) ? NC_SAVE_MASKED : 0);
     return found < 0 ? nc_out_of_memory(err) : NACRE_OK;
 }
@@ -66,6 +67,8 @@ static nacre_status take_policy(nacre_sandbox *sandbox, nc_wire *in, nacre_error
 static nacre_status take_body(nacre_sandbox *sandbox, nc_wire in, unsigned flags, nacre_error *err) {
     nc_saved_as kind = {flags & NC_SAVE_HAS_RUN, flags & NC_SAVE_MASKED};
     nacre_status status = take_policy(sandbox, &in, err);
+    nacre_str origin = flags & NC_SAVE_HAS_ORIGIN ? nc_take_text(&in) : NC_LIT("");
+    if (nc_wire_expect(&in, origin.len <= NC_ORIGIN_MAX)) *(char *)mempcpy(sandbox->origin, origin.ptr, origin.len) = 0;
     sandbox->calls.last_id = nc_take_number(&in, INT64_MAX / 2);
     if (status == NACRE_OK && kind.has_run) status = nc_suspension_take(sandbox, &in, err);
     if (status == NACRE_OK) status = nc_kernel_read(&sandbox->kernel, in.rest, kind, err);
@@ -87,5 +90,31 @@ nacre_status nacre_sandbox_load(nacre_sandbox *sandbox, nacre_str save, nacre_st
         return status;
     status = take_body(sandbox, (nc_wire){body}, flags, err);
     sandbox->is_spoilt = status != NACRE_OK;
+    return status;
+}
+
+nacre_status nacre_sandbox_provenance(nacre_bytes *out, const nacre_sandbox *sandbox, nacre_error *err) {
+    nc_buf json = nc_buf_make(NULL, SIZE_MAX);
+    nc_buf_adds(&json, "{\"marks\":");
+    nc_gate_write_marks(&json, sandbox->gate);
+    nc_buf_adds(&json, ",\"origin\":");
+    nc_json_write_string(&json, nacre_cstr(sandbox->origin));
+    nc_buf_addc(&json, '}');
+    return nc_buf_release(out, &json, err);
+}
+
+nacre_status nacre_sandbox_set_provenance(nacre_sandbox *sandbox, nacre_str json, nacre_error *err) {
+    nc_arena arena = nc_arena_make(NULL);
+    nc_document document;
+    nacre_status status = nc_document_parse(&document, &arena, NC_LIT(""), json, err);
+    if (status == NACRE_OK)
+        status = nc_document_keys(&document, &document.root, (const char *[]){"marks", "origin"}, 2, err);
+    const nc_json *marks = status == NACRE_OK ? nc_json_get(&document.root, "marks") : NULL;
+    const nc_json *origin = status == NACRE_OK ? nc_json_get(&document.root, "origin") : NULL;
+    if (origin && (origin->type != NC_JSON_STRING || origin->text.len > NC_ORIGIN_MAX))
+        status = nc_document_fail(&document, origin, err, "expected text of at most %d bytes", NC_ORIGIN_MAX);
+    if (status == NACRE_OK && marks) status = nc_gate_read_marks(sandbox->gate, marks, err);
+    if (status == NACRE_OK && origin) *(char *)mempcpy(sandbox->origin, origin->text.ptr, origin->text.len) = 0;
+    nc_arena_dispose(&arena);
     return status;
 }

@@ -4,7 +4,7 @@
 
 #include "base/buf.h"
 
-enum { NC_SAVE_SIGNED = 1, NC_SAVE_HAS_RUN = 2, NC_SAVE_MASKED = 4, NC_SAVE_HEADER = 10 };
+enum { NC_SAVE_SIGNED = 1, NC_SAVE_HAS_RUN = 2, NC_SAVE_MASKED = 4, NC_SAVE_HAS_ORIGIN = 8, NC_SAVE_HEADER = 10 };
 
 /* Leaves room for the header. The body follows, and then nc_save_seal(). `key` may be empty. */
 nc_buf nc_save_begin(void);

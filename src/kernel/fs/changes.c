@@ -16,6 +16,8 @@ typedef struct nc_change {
 static nc_change *change_of(nc_branch *branch) { return branch ? NC_CONTAINER(branch, nc_change, branch) : NULL; }
 static int64_t cost_of(nacre_str path) { return (int64_t)(sizeof(nc_change) + MALLOC_OVERHEAD + path.len); }
 
+static bool is_scripts(const nc_fs *fs) { return fs->meter || fs->acts_for_script; }
+
 /* Its cost has been charged. */
 static int64_t insert(nc_change **out, nc_fs *fs, nacre_str path, bool existed) {
     nc_change *change = nc_alloc(&fs->heap, sizeof *change + path.len);
@@ -39,7 +41,7 @@ static int64_t add(nc_change **out, nc_fs *fs, nacre_str path, bool existed) {
 static int64_t note(nc_fs *fs, nacre_str path, bool existed, bool will_exist) {
     if (!nc_meter_spend(fs->meter, STEPS_PER_NOTE + path.len / 2)) return -NC_ECANCELED;
     nc_change *change = change_of(nc_tree_find(fs->changes, path));
-    if (!change && !fs->meter) return 0;
+    if (!change && !is_scripts(fs)) return 0;
     int64_t problem = change ? 0 : add(&change, fs, path, existed);
     if (problem) return problem;
     change->will_exist = will_exist;
@@ -106,7 +108,7 @@ void nc_changes_settle(nc_fs *fs, bool happened) {
         change->is_pending = false;
         if (happened) {
             change->exists = change->will_exist;
-            change->is_settled = fs->meter && (change->existed || change->exists);
+            change->is_settled = is_scripts(fs) && (change->existed || change->exists);
         }
         if (change->is_settled) continue;
         change->next = fs->void_changes;

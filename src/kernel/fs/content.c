@@ -4,6 +4,7 @@
  * for longer. Both count their holders and are only ever written by a sole one. So they belong to no heap. */
 #include <endian.h>
 
+#include "base/error.h"
 #include "kernel/fs/fs.h"
 
 enum { CHUNK = 1 << 16, MALLOC_OVERHEAD = 32, STEPS_PER_PIECE = 32, BYTES_FREED_PER_STEP = 64 };
@@ -90,6 +91,8 @@ static nc_branch *let_go(nc_content *content) {
     bool is_last = !content->sharers || atomic_fetch_sub(content->sharers, 1) == 1;
     nc_branch *pieces = is_last ? content->pieces : NULL;
     if (is_last) nc_free(NULL, content->sharers);
+    if (content->source) content->source->count_user(content->source, -1);
+    content->source = NULL;
     content->sharers = NULL;
     content->pieces = NULL;
     return pieces;
@@ -170,6 +173,7 @@ static int64_t write_piece(nc_fs *fs, nc_content *content, nacre_str data, int64
 }
 
 int64_t nc_content_write(nc_fs *fs, nc_content *content, nacre_str data, int64_t offset) {
+    content->has_digest = false;
     int64_t problem = own_pieces(fs, content);
     if (problem) return problem;
     for (size_t done = 0, size; done < data.len; done += size, offset += (int64_t)size) {
@@ -197,6 +201,7 @@ static bool free_piece(nc_meter *meter, piece *part) {
 /* It shrinks from the end, so a file that the meter stops halfway is a shorter one and no more. */
 int64_t nc_content_resize(nc_fs *fs, nc_content *content, int64_t size) {
     if (size == 0) nc_content_discard(fs, content);
+    content->has_digest = false;
     int64_t problem = own_pieces(fs, content);
     if (problem) return problem;
     piece *last;
@@ -218,6 +223,7 @@ void nc_content_discard(nc_fs *fs, nc_content *content) {
     throw_away(fs, let_go(content));
     refund(fs, content, content->charge);
     content->size = 0;
+    content->has_digest = false;
 }
 
 bool nc_content_collect(nc_fs *fs) {
@@ -236,6 +242,7 @@ static bool make_shareable(nc_content *content) {
 bool nc_content_share(nc_content *out, nc_content *content) {
     if (content->pieces && !make_shareable(content)) return false;
     *out = *content;
+    if (content->source) content->source->count_user(content->source, 1);
     if (content->pieces)
         atomic_fetch_add(content->sharers, 1);
     else
@@ -245,6 +252,72 @@ bool nc_content_share(nc_content *out, nc_content *content) {
 
 void nc_content_drop(nc_content *content) {
     for (nc_branch *pieces = let_go(content); pieces;) free_piece(NULL, piece_of(nc_tree_pop(&pieces)));
+}
+
+int64_t nc_content_cost(int64_t size) { return nc_add_capped(size, (size / CHUNK + (size % CHUNK != 0)) * PIECE_COST); }
+
+int64_t nc_content_defer(nc_fs *fs, nc_content *content, const nacre_entry *entry) {
+    nc_content_discard(fs, content);
+    int64_t problem = charge(fs, content, (size_t)nc_content_cost(entry->size));
+    if (problem || entry->size == 0) return problem;
+    content->size = entry->size;
+    content->source = entry->source;
+    content->has_digest = true;
+    memcpy(content->digest, entry->sha256, sizeof content->digest);
+    content->source->count_user(content->source, 1);
+    return 0;
+}
+
+static bool run_has_stopped(void *kernel) {
+    nc_budget_check(kernel);
+    return ((nc_kernel *)kernel)->run.stopping;
+}
+
+/* Gives a content with the same bytes and no source. No steps are spent, so a run takes as many either way. */
+static nacre_status fetch_copy(nc_content *out, const nc_content *content, nc_kernel *running, nacre_error *err) {
+    size_t size = (size_t)content->size;
+    char *bytes = nc_realloc(NULL, NULL, size);
+    *out = (nc_content){.size = content->size};
+    nacre_status status = bytes ? content->source->read(bytes, size, content->source, content->digest,
+                                                        running ? run_has_stopped : NULL, running, err)
+                                : nc_out_of_memory(err);
+    for (size_t at = 0; status == NACRE_OK && at < size; at += CHUNK) {
+        nacre_str data = {bytes + at, NC_MIN(size - at, CHUNK)};
+        piece *part = new_piece(NULL, (int64_t)at);
+        if (part && (part->chunk = new_chunk(NULL, data, data.len)) != NULL) {
+            nc_tree_insert(&out->pieces, &part->branch);
+        } else {
+            nc_free(NULL, part);
+            status = nc_out_of_memory(err);
+        }
+    }
+    nc_free(NULL, bytes);
+    if (status != NACRE_OK) nc_content_drop(out);
+    return status;
+}
+
+int64_t nc_content_fetch(nc_fs *fs, nc_content *content) {
+    if (!content->source) return 0;
+    nc_content copy;
+    nc_kernel *running = fs->meter ? fs->kernel : NULL;
+    nacre_status status = fetch_copy(&copy, content, running, &fs->source_failure);
+    if (status == NACRE_OK) {
+        let_go(content);
+        content->pieces = copy.pieces;
+    }
+    if (running && run_has_stopped(running)) return -NC_ECANCELED;
+    return status == NACRE_OK ? 0 : status == NACRE_ENOMEM ? -NC_ENOMEM : -NC_EIO;
+}
+
+const uint8_t *nc_content_digest(nc_content *content) {
+    if (content->has_digest) return content->digest;
+    char block[1 << 14];
+    nc_sha256 hash = nc_sha256_start();
+    for (size_t got; (got = nc_content_read(content, (nc_span){block, sizeof block}, (int64_t)hash.length)) != 0;)
+        nc_sha256_add(&hash, (nacre_str){block, got});
+    nc_sha256_finish(content->digest, &hash);
+    content->has_digest = true;
+    return content->digest;
 }
 
 /* The spare room is written too, since the quota counts it, but only so much that a small save cannot ask for a lot. */
@@ -258,10 +331,14 @@ static void put_pieces(nc_buf *out, nc_branch *branch) {
     put_pieces(out, branch->child[1]);
 }
 
-void nc_content_put(nc_buf *out, const nc_content *content) {
+nacre_status nc_content_put(nc_buf *out, const nc_content *content, nacre_error *err) {
+    nc_content fetched = {0};
+    nacre_status status = content->source ? fetch_copy(&fetched, content, NULL, err) : NACRE_OK;
     nc_put_number(out, (uint64_t)content->size);
-    put_pieces(out, content->pieces);
+    put_pieces(out, content->source ? fetched.pieces : content->pieces);
     nc_put_text(out, NC_LIT(""));
+    nc_content_drop(&fetched);
+    return status;
 }
 
 bool nc_content_take(nc_content *out, nc_wire *in) {

@@ -34,6 +34,7 @@ static int64_t begin(nc_fs *fs, nc_process *process, nc_meter *meter) {
     fs->meter = meter;
     fs->is_unrecorded = !meter;
     fs->refused_by = NC_LIMIT_COUNT;
+    *fs->source_failure.message = 0;
     return nc_content_collect(fs) && nc_changes_sweep(fs) ? 0 : -NC_ECANCELED;
 }
 
@@ -49,7 +50,7 @@ int64_t nc_fs_end(nc_fs *fs, int64_t result) {
     nc_changes_settle(fs, result >= 0);
     nc_host_let_go(fs);
     nc_content_collect(fs);
-    fs->is_unrecorded = false;
+    fs->is_unrecorded = fs->acts_for_script = false;
     return result;
 }
 

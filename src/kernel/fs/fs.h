@@ -8,6 +8,7 @@
 #ifndef NC_FS_H
 #define NC_FS_H
 
+#include "base/sha256.h"
 #include "kernel/fs/tree.h"
 #include "kernel/journal.h"
 
@@ -40,6 +41,9 @@ typedef struct nc_content {
     atomic_size_t *sharers; /* if not NULL, others may have the same pieces, and none changes them */
     int64_t size;
     size_t charge;
+    nacre_source *source; /* while it has the bytes, which are charged for already, and there are no pieces */
+    uint8_t digest[NC_SHA256_SIZE];
+    bool has_digest;
     bool is_free; /* of the quota */
 } nc_content;
 
@@ -129,6 +133,8 @@ struct nc_fs {
     nc_process *process; /* NULL then too, and for an operation on a descriptor */
     bool is_unrecorded;  /* the caller is only looking, which a journal leaves out */
     bool follows_no_link;
+    bool acts_for_script; /* the caller's changes are recorded as a script's are */
+    nacre_error source_failure;
     nc_limit refused_by;
     struct nc_change *pending;
     struct {
@@ -180,13 +186,20 @@ size_t nc_content_read(const nc_content *content, nc_span out, int64_t offset);
 int64_t nc_content_write(nc_fs *fs, nc_content *content, nacre_str data, int64_t offset);
 int64_t nc_content_write_all(nc_fs *fs, nc_content *content, nacre_str data, int64_t offset);
 int64_t nc_content_resize(nc_fs *fs, nc_content *content, int64_t size);
+/* Brings in the bytes of one that has a source. It must come before all of the above, but for a resize to nothing. */
+int64_t nc_content_fetch(nc_fs *fs, nc_content *content);
+/* What that many bytes, written at once, are charged. */
+int64_t nc_content_cost(int64_t size);
+/* Gives an empty content the entry's source. */
+int64_t nc_content_defer(nc_fs *fs, nc_content *content, const nacre_entry *entry);
+const uint8_t *nc_content_digest(nc_content *content);
 /* Refunds at once, and leaves the freeing to nc_content_collect(), which returns false if the meter stopped it. */
 void nc_content_discard(nc_fs *fs, nc_content *content);
 bool nc_content_collect(nc_fs *fs);
 /* These are for contents that belong to no file system. Those that return false lack memory. */
 bool nc_content_share(nc_content *out, nc_content *content);
 void nc_content_drop(nc_content *content);
-void nc_content_put(nc_buf *out, const nc_content *content);
+nacre_status nc_content_put(nc_buf *out, const nc_content *content, nacre_error *err);
 bool nc_content_take(nc_content *out, nc_wire *in); /* Drop it even after a failure. */
 
 /* node.c. A new node has one user and no name. */
@@ -249,11 +262,12 @@ int64_t nc_listing_add(nc_fs *fs, nc_listing *listing, uint32_t type, nacre_str 
 void nc_listing_reset(nc_listing *listing);
 
 typedef struct nc_visitor {
-    /* For all but directories. `path` starts at the top of the visit, and `depth` counts its slashes. */
+    /* For all but directories, unless `sees_directories`: then it returns 1 for one that is not to be entered. `path`
+     * starts at the top of the visit, and `depth` counts its slashes. */
     int64_t (*visit)(nc_fs *fs, const struct nc_visitor *visitor, nc_node *directory, nc_item item, nacre_str path,
                      size_t depth);
     void *context;
-    bool skips_unreadable;
+    bool skips_unreadable, sees_directories;
 } nc_visitor;
 int64_t nc_visit(nc_fs *fs, nc_node *top, const nc_visitor *visitor);
 
@@ -314,6 +328,20 @@ nacre_status nc_fs_add_mounts(nc_kernel *kernel, const nc_fs *donor, nacre_error
 /* whole.c. For the library's caller. */
 int64_t nc_fs_read_whole(nc_buf *out, nc_fs *fs, nacre_str path);
 int64_t nc_fs_write_whole(nc_fs *fs, nacre_str path, nacre_str data);
+int64_t nc_fs_write_place(nc_fs *fs, nc_place *place, nacre_str data);
 int64_t nc_fs_remove_path(nc_fs *fs, nacre_str path);
+
+/* batch.c. See nacre_tree_apply(). After a failure, `*culprit` is the entry's index, or `count` for none. */
+typedef struct {
+    nacre_str folder;
+    const nacre_entry *entries;
+    size_t count;
+    bool is_in_run;
+} nc_batch;
+
+enum { NC_EBADENTRY = 1000 }; /* an error that no script sees */
+int64_t nc_fs_apply(size_t *culprit, nc_fs *fs, const nc_batch *batch);
+/* Applies one that a journal has. */
+int64_t nc_fs_replay_batch(nc_fs *fs, nc_wire *in);
 
 #endif

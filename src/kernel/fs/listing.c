@@ -143,8 +143,11 @@ static int64_t step(nc_fs *fs, descent *way, const nc_visitor *visitor) {
     nc_buf_truncate(&way->path, here->path_length);
     nc_buf_add(&way->path, item.name);
     if (way->path.status != NACRE_OK) return -NC_ENOMEM;
-    if (item.type == NC_TYPE_DIRECTORY) return enter(fs, way, here->directory, item.name);
-    return visitor->visit(fs, visitor, here->directory, item, nc_buf_str(&way->path), way->depth - 1);
+    int64_t result = 0;
+    if (item.type != NC_TYPE_DIRECTORY || visitor->sees_directories)
+        result = visitor->visit(fs, visitor, here->directory, item, nc_buf_str(&way->path), way->depth - 1);
+    return item.type == NC_TYPE_DIRECTORY && result == 0 ? enter(fs, way, here->directory, item.name)
+                                                         : NC_MIN(result, 0);
 }
 
 int64_t nc_visit(nc_fs *fs, nc_node *top, const nc_visitor *visitor) {

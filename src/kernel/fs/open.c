@@ -51,6 +51,7 @@ static int64_t copy_up(nc_fs *fs, const open_file *open, int64_t size) {
 static int64_t prepare_change(nc_fs *fs, const open_file *open, int64_t surviving_size) {
     nc_node *node = open->node;
     int64_t problem = node->is_noted ? 0 : nc_change_note_write(fs, node);
+    if (!problem && surviving_size) problem = nc_content_fetch(fs, &node->content);
     if (problem || !node->origin) return problem;
     return nc_writes_through(node) ? refresh(fs, open) : copy_up(fs, open, surviving_size);
 }
@@ -66,6 +67,8 @@ int64_t nc_open_file_read(nc_fs *fs, nc_file *file, nc_span out, int64_t offset)
     open_file *open = open_of(file);
     int64_t at = offset < 0 ? open->position : offset;
     out.len = NC_MIN(out.len, (uint64_t)(INT64_MAX - at));
+    int64_t problem = nc_content_fetch(fs, &open->node->content);
+    if (problem) return problem;
     int64_t got = open->node->origin ? nc_host_file_read(fs, open->host, out, at)
                                      : (int64_t)nc_content_read(&open->node->content, out, at);
     if (got > 0 && offset < 0) open->position += got;

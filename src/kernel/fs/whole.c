@@ -87,7 +87,7 @@ static int64_t replace_on_host(nc_fs *fs, nc_place *place, nacre_str data) {
     return problem;
 }
 
-static int64_t write_place(nc_fs *fs, nc_place *place, nacre_str data) {
+int64_t nc_fs_write_place(nc_fs *fs, nc_place *place, nacre_str data) {
     if (place->has_slash) return -NC_EISDIR;
     if (!place->node) return create_with(fs, place, data, FILE_MODE);
     int64_t problem = check_regular(place->node);
@@ -121,7 +121,7 @@ static void remove_parents(const bool made[NC_PATH_MAX], nc_fs *fs, nacre_str pa
 static int64_t write_path(nc_fs *fs, nacre_str path, nacre_str data) {
     nc_place place;
     int64_t problem = nc_walk(&place, fs, path, NC_FOLLOW);
-    if (!problem) problem = write_place(fs, &place, data);
+    if (!problem) problem = nc_fs_write_place(fs, &place, data);
     nc_place_release(fs, &place);
     return problem;
 }
