@@ -1,6 +1,7 @@
 """From type hints to shapes."""
 
 import collections
+import contextlib
 import dataclasses
 import datetime
 import enum
@@ -80,7 +81,7 @@ class Describer:
         if origin is Literal:
             return _choice(args)
         if origin is typing.Union or origin is types.UnionType:
-            return _shapes.union([self.shape(arg) for arg in args])
+            return self._union(hint, args)
         if origin in (typing.Required, typing.NotRequired, typing.Final) or repr(origin).endswith(".ReadOnly"):
             return self.shape(args[0] if args else Any)
         if isinstance(hint, typing.NewType):
@@ -116,6 +117,13 @@ class Describer:
         if issubclass(kind, tuple) and hasattr(kind, "_fields"):
             return self._named(kind, lambda: self._named_tuple(kind))
         return _textual(kind, self._is_result)
+
+    def _union(self, hint: object, members: tuple[Any, ...]) -> Shape:
+        # A model ignores extra fields and coerces others, so the first that accepts a value may not be the one meant.
+        if sum(member is not type(None) for member in members) > 1 and _mentions_pydantic(hint):
+            with contextlib.suppress(Undescribable):
+                return self._pydantic(hint)
+        return _shapes.union([self.shape(member) for member in members])
 
     def _pydantic(self, hint: object) -> Shape:
         from . import _pydantic
@@ -195,6 +203,10 @@ class Describer:
 
 def with_note(shape: Shape, note: str | None) -> Shape:
     return shape.with_keywords({"description": note}) if note and "description" not in shape.schema else shape
+
+
+def _mentions_pydantic(hint: object) -> bool:
+    return is_pydantic(hint) or any(map(_mentions_pydantic, get_args(hint)))
 
 
 def _choice(options: abc.Iterable[object]) -> Shape:

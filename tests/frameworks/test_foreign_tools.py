@@ -81,6 +81,19 @@ def test_the_gate_refuses_what_the_model_would_coerce_or_ignore(line):
     assert call(nacre.Sandbox([order]), "order", {"line": line}) == "invalid_arguments"
 
 
+def test_a_union_gives_the_model_that_fits_best():
+    small = pydantic.create_model("Small", a=(int, ...))
+    big = pydantic.create_model("Big", a=(int, ...), b=(int, ...))
+    text = pydantic.create_model("Text", a=(str, ...))
+
+    def kinds(one: small | big | text, many: list[small] | list[big] | None = None):
+        return [type(item).__name__ for item in (one, *(many or ()))]
+
+    box = nacre.Sandbox([kinds])
+    assert call(box, "kinds", {"one": {"a": 1, "b": 2}, "many": [{"a": 1, "b": 2}]}) == ["Big", "Big"]
+    assert call(box, "kinds", {"one": {"a": "1"}, "many": [{"a": 1}]}) == ["Text", "Small"]
+
+
 def test_models_with_one_name_stay_apart():
     def holder(kind):
         return pydantic.create_model("Outer", inner=(pydantic.create_model("Inner", value=(kind, ...)), ...))
