@@ -249,7 +249,8 @@ def test_an_entry_of_version_1_still_loads():
     saves = {"t": (Path(__file__).parent / "thread-v1.bin").read_bytes()}
     chat = Chat(False, create_agent)
     chat.start(saves=saves)
-    assert chat.run({"language": "sh", "code": "cat note; tool pay --amount 1 2>&1 | grep -c max_calls"}) == ["kept1"]
+    (reply,) = chat.run({"language": "sh", "code": "cat note; tool pay --amount 1 2>&1 | grep -c max_calls"})
+    assert reply.splitlines()[0] == "kept1"  # Another build adds that the variables are gone.
 
 
 def test_a_cancelled_run_keeps_what_it_spent():
