@@ -10,7 +10,9 @@ from typing import Any
 from project import PROJECT, ROOT, files
 
 
-def _archive(entry: dict[str, Any]) -> dict[str, Any]:
+def _archive(name: str, entry: dict[str, Any]) -> dict[str, Any]:
+    if entry["from"] not in ("npm", "wheel", "sdist"):
+        return {"type": "library", "name": name}
     registry = "npm" if entry["from"] == "npm" else "pypi"
     return {
         "type": "library",
@@ -22,7 +24,7 @@ def _archive(entry: dict[str, Any]) -> dict[str, Any]:
 
 
 def _component(name: str, entry: dict[str, Any], about: dict[str, Any]) -> dict[str, Any]:
-    component = _archive(entry)
+    component = _archive(name, entry)
     if "name" in about:  # The archive is only the carrier.
         pedigree: dict[str, Any] = {"ancestors": [component]}
         component = {"type": "library", "name": about["name"], "pedigree": pedigree}

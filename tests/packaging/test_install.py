@@ -160,6 +160,12 @@ def test_the_sbom_agrees_with_the_pins_and_with_the_guests(dist):
     assert "lodash" not in versions
 
 
+def test_each_dependency_is_in_the_sbom_or_is_not_shipped():
+    pins = tomllib.loads("\n".join(path.read_text() for path in [ROOT / "deps.toml", *ROOT.glob("deps.d/*.toml")]))
+    notes = tomllib.loads((ROOT / "python/backend/components.toml").read_text())
+    assert sorted(pins) == sorted([*notes["inside"], *notes["not-shipped"]]), "update python/backend/components.toml"
+
+
 def test_one_version():
     assert tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"] == nacre.__version__
 
