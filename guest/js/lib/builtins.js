@@ -34,7 +34,10 @@ const ALIASES = {
 };
 
 // Returns undefined for what is not one of them.
-const find = (specifier) => (has(specifier) ? (ALIASES[bare(specifier)]?.() ?? require(`node/${bare(specifier)}`)) : undefined);
+function find(specifier) {
+  if (specifier === 'nacre:amla') return require('amla/globals');
+  return has(specifier) ? (ALIASES[bare(specifier)]?.() ?? require(`node/${bare(specifier)}`)) : undefined;
+}
 
 const adviceFor = (specifier) => ADVICE[bare(specifier)] ?? ADVICE[specifier];
 

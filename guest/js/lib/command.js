@@ -13,7 +13,7 @@ const USAGE = `Usage: node [OPTION...] [FILE | -e CODE | -p CODE | -] [ARGUMENT.
   --env-file FILE      add the variables in FILE to the environment
   -v, --version        print the version of Node whose API this follows
 
-With no FILE, the script is read from standard input.`;
+With no FILE, the script is read from standard input. NODE_OPTIONS may hold further options.`;
 
 // What these switch on or off is always so here, or is decided by the sandbox's limits.
 const NO_EFFECT = /^--(input-type=(module|commonjs)|no-warnings|no-deprecation|trace-(warnings|uncaught)|max-old-space-size=\d+|enable-source-maps|experimental-(strip-types|transform-types|modules|json-modules|detect-module|require-module))$/;
@@ -46,8 +46,18 @@ function readOptions(args) {
   }
 }
 
+function readNodeOptions() {
+  const entry = io.startup(abi.STARTUP_ENV).find((each) => each.startsWith('NODE_OPTIONS='));
+  if (!entry) return;
+  const words = (entry.slice('NODE_OPTIONS='.length).match(/(?:"[^"]*"|[^\s"])+/g) ?? []).map((word) => word.replaceAll('"', ''));
+  const refused = words.find((word) => /^(-[ecpvh]|-pe|--(eval|print|check|version|help|env-file))(=|$)/.test(word));
+  if (refused) quit(2, `node: ${refused} is not allowed in NODE_OPTIONS`, 9);
+  readOptions(words);
+}
+
 // Returns the name of the script.
 exports.readArguments = () => {
+  readNodeOptions();
   const args = io.startup(abi.STARTUP_ARGS).slice(1);
   readOptions(args);
   if (command.text === undefined && (!args.length || args[0] === '-')) {
