@@ -98,7 +98,7 @@ static nacre_status check_configuration(check *self) {
     if (status == NACRE_OK) status = nc_granted_tools(&granted, &self->arena, options->sandbox, &self->err);
     if (status != NACRE_OK) return status;
     size_t defined =
-        options->host->tool_count - options->host->builtin_count + nc_mcp_servers_count_tools(options->host);
+        options->host->tool_count - options->host->builtin_count + nc_mcp_servers_stock(options->host).count;
     if (options->json) {
         nc_buf_addf(&self->out, "{\"tools\":%zu,\"granted\":%u,\"warnings\":[", defined, granted.root.array.count);
     } else {

@@ -9,8 +9,8 @@
 #include "cli/output.h"
 #include "mcp/rpc.h"
 #include "mcp/server.h"
+#include "mcp/servers.h"
 #include "mcp/wait.h"
-#include "tools/host.h"
 
 enum { MOST_REQUESTS = 64, MOST_SESSIONS = 32, SWEEP_MS = 5000, BLOCK = 1 << 16, THREAD_STACK = 2 << 20 };
 static const int64_t approval_ns = 3600 * NC_SECOND;
@@ -29,7 +29,8 @@ typedef struct {
     nc_mcp_channel channel;
     pthread_mutex_t sandbox_lock, output_lock, lock;
     pthread_cond_t changed;
-    size_t busy; /* under `lock` */
+    _Atomic uint64_t tools_version; /* as last announced */
+    size_t busy;                    /* under `lock` */
 } connection;
 
 typedef struct {
@@ -54,6 +55,11 @@ static void send_line(nacre_str message, int status, void *user) {
     pthread_mutex_unlock(&self->output_lock);
 }
 
+static void announce_changes(connection *self) {
+    uint64_t version = nc_mcp_servers_stock(self->options->host).version;
+    if (atomic_exchange(&self->tools_version, version) != version) nc_mcp_announce(&self->channel);
+}
+
 static bool count_request(connection *self, int change) {
     pthread_mutex_lock(&self->lock);
     bool has_room = change < 0 || self->busy < MOST_REQUESTS;
@@ -68,6 +74,7 @@ static void *work(void *argument) {
     nc_free(NULL, argument);
     nc_mcp_finish(taken.request);
     nc_mcp_request_free(taken.request);
+    announce_changes(taken.owner);
     count_request(taken.owner, -1);
     return NULL;
 }
@@ -121,6 +128,7 @@ static int read_messages(connection *self) {
     int error = 0;
     for (ssize_t got = -1; got != 0 && !error && !nc_output_is_broken();) {
         nc_mcp_tenant_sweep(self->channel.tenant);
+        announce_changes(self);
         if (poll(&(struct pollfd){STDIN_FILENO, POLLIN}, 1, SWEEP_MS) <= 0) continue;
         got = read(STDIN_FILENO, block, sizeof block);
         if (got < 0 && errno != EINTR && errno != EAGAIN) error = errno;
@@ -162,7 +170,9 @@ static int serve(const nc_options *options, const void *context) {
                                     .max_sessions = MOST_SESSIONS,
                                     .session_idle_ns = NC_NEVER,
                                     .approval_ns = approval_ns};
-    self.channel = (nc_mcp_channel){nc_mcp_tenant_new(&tenant), nc_mcp_peer_new(), .send = send_line, .user = &self};
+    self.channel = (nc_mcp_channel){nc_mcp_tenant_new(&tenant), nc_mcp_peer_new(), .send = send_line, .user = &self,
+                                    .announces = options->host->server_count > 0};
+    self.tools_version = nc_mcp_servers_stock(options->host).version;
     int status = self.channel.tenant && self.channel.peer ? converse(&self) : nc_complain("out of memory");
     nc_mcp_tenant_free(self.channel.tenant);
     nc_mcp_peer_free(self.channel.peer);

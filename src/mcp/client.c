@@ -264,16 +264,17 @@ nacre_status nc_mcp_servers_check(const nacre_host *host, nacre_error *err) {
     return NACRE_OK;
 }
 
-size_t nc_mcp_servers_count_tools(const nacre_host *host) {
-    size_t count = 0;
+nc_mcp_stock nc_mcp_servers_stock(const nacre_host *host) {
+    nc_mcp_stock stock = {0};
     for (size_t i = 0; i < host->server_count; i++) {
         nc_mcp_client *self = own_client(&host->servers[i]);
         if (!self) continue;
         pthread_mutex_lock(&self->lock);
-        count += self->catalog ? self->catalog->count : 0;
+        if (self->catalog)
+            stock = (nc_mcp_stock){stock.count + self->catalog->count, stock.version * 31 + self->catalog->version};
         pthread_mutex_unlock(&self->lock);
     }
-    return count;
+    return stock;
 }
 
 bool nc_mcp_servers_dispatch(nacre_host *host, nacre_call *call) {

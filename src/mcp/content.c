@@ -6,7 +6,7 @@ static void add_text(nc_buf *out, nacre_str text) {
     nc_arena arena = nc_arena_make(NULL);
     nc_json value;
     if (nc_json_parse(&value, &(nc_json_reader){&arena}, text) == NACRE_OK)
-        nc_buf_add(out, text);
+        nc_json_write(out, &value, NULL);
     else
         nc_json_write_string(out, text);
     nc_arena_dispose(&arena);

@@ -16,6 +16,7 @@ typedef struct {
     pthread_t listener;
     bool has_listener;
     atomic_bool is_closing;
+    _Atomic int64_t ends_at; /* once its session is over: others under way may yet hear so, and be sent again */
 } endpoint;
 
 /* One message's journey, which may take several requests. */
@@ -62,7 +63,7 @@ static bool on_data(nc_http_response *response, void *user) {
 
 static bool should_stop(void *user) {
     const trip *self = user;
-    return self->to->link.is_broken || nc_mcp_should_give_up(self->exchange);
+    return nc_now() >= self->to->ends_at || nc_mcp_should_give_up(self->exchange);
 }
 
 static size_t fill_headers(nc_http_header *out, const trip *self, bool is_post, nacre_str tool) {
@@ -192,7 +193,7 @@ static nc_mcp_outcome travel(trip *self) {
     nacre_status status = request(self, "POST");
     if (!self->reply) return NC_MCP_ANSWERED;
     if (status == NACRE_OK && is_session_over(self)) {
-        link->is_broken = true;
+        if (!atomic_exchange(&link->is_broken, true)) self->to->ends_at = nc_now() + 2 * usual_pause_ns;
         return nc_fail(self->why, NC_MCP_NOT_SENT, "does not know its own session (HTTP status %d)", self->status);
     }
     if (self->is_stream && !link->is_modern && self->events.last_id.len) resume(self);
@@ -245,7 +246,7 @@ static void close_link(nc_mcp_link *link) {
     if (self->has_listener) pthread_join(self->listener, NULL);
     trip farewell = {self, &(nc_mcp_exchange){.deadline = nc_now() + usual_pause_ns}, NULL, &(nacre_error){0},
                      nc_sse_make(0)};
-    if (*self->session_id) request(&farewell, "DELETE");
+    if (*self->session_id && !link->is_broken) request(&farewell, "DELETE");
     nc_sse_dispose(&farewell.events);
     nc_free(NULL, self);
 }
@@ -255,6 +256,7 @@ nacre_status nc_mcp_open_http(nc_mcp_link **out, const nc_mcp_link *base, nacre_
     endpoint *self = nc_alloc(NULL, sizeof *self);
     if (!self) return nc_fail(why, NACRE_ENOMEM, "cannot be reached: out of memory");
     self->link = (nc_mcp_link){&transport, base->server, base->on_change, base->user};
+    self->ends_at = NC_NEVER;
     *out = &self->link;
     return NACRE_OK;
 }

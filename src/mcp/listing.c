@@ -6,15 +6,11 @@
 enum { DECLARATIONS_SHOWN = 10000, OVERVIEW_SHOWN = 2000, NAMES_SHOWN = 100, LONGEST_FINDING = 16000 };
 enum { DEFAULT_LIMIT = 8, HIGHEST_LIMIT = 50, RUNNERS_UP = 20 };
 
-#define ABOUT_RUN                                                                                                     \
-    "Runs JavaScript or bash in a sandbox, and gives what it prints or returns.\n"                                    \
-    "js: Node's API, TypeScript, top-level `await` and `return`. sh: bash with the usual text and file commands.\n"   \
-    "The working folder is /workspace. Each run starts empty, unless it names a `session`: then files and variables " \
-    "last from run to run. Nothing outside can be reached except through tools."
-#define ABOUT_CALLS                                                                                                \
-    "\nCall a tool with one object of arguments: `await tools.NAME({...})`, or in bash `tool NAME --key value`. "  \
-    "It gives data, not text to parse. Calls under `Promise.all` run together. A refused or failed call throws a " \
-    "ToolError, whose `code` and `message` say why. Print only what you need.\n\n"
+#define ABOUT_RUN                                                                                                      \
+    "Runs JavaScript or bash in a sandbox, and you see only what it prints or returns. Each run starts empty, unless " \
+    "it names a `session`: then files and variables last from run to run. The working folder is /workspace. Nothing "  \
+    "can be installed, and nothing outside is reached except by tools.\n"
+#define FENCE "```ts\n"
 #define RUN_SCHEMA                                                                                                \
     "{\"type\":\"object\",\"properties\":{\"code\":{\"type\":\"string\"},"                                        \
     "\"language\":{\"type\":\"string\",\"enum\":[\"js\",\"sh\"],\"default\":\"js\"},"                             \
@@ -27,8 +23,8 @@ enum { DEFAULT_LIMIT = 8, HIGHEST_LIMIT = 50, RUNNERS_UP = 20 };
     "\"limit\":{\"type\":\"integer\",\"minimum\":1,\"maximum\":50,\"default\":8}},\"required\":[\"query\"]},"         \
     "\"annotations\":{\"readOnlyHint\":true,\"openWorldHint\":false}}"
 
-/* The list lives in the request's arena. */
-static nacre_status load_tools(nc_json *out, nc_mcp_request *request, nacre_error *err) {
+/* The list lives in the request's arena. `prompt` may be NULL. */
+static nacre_status load_tools(nc_json *out, nacre_bytes *prompt, nc_mcp_request *request, nacre_error *err) {
     nacre_sandbox *sandbox = NULL;
     nacre_bytes json = {0};
     nc_document tools;
@@ -36,6 +32,7 @@ static nacre_status load_tools(nc_json *out, nc_mcp_request *request, nacre_erro
     if (status == NACRE_OK) status = nacre_sandbox_tools(&json, sandbox, err);
     if (status == NACRE_OK)
         status = nc_document_parse(&tools, &request->message.arena, NC_LIT(""), (nacre_str){json.ptr, json.len}, err);
+    if (status == NACRE_OK && prompt) status = nacre_sandbox_describe(prompt, sandbox, err);
     if (status == NACRE_OK) *out = tools.root;
     nacre_bytes_free(&json);
     nacre_sandbox_free(sandbox);
@@ -55,7 +52,7 @@ static bool fits(nc_buf *out, size_t start, size_t room) {
 
 static bool add_declarations(nc_buf *out, const nc_json *tools) {
     size_t start = out->len;
-    nc_buf_adds(out, "```ts\n");
+    nc_buf_adds(out, FENCE);
     for (uint32_t i = 0; i < tools->array.count && out->len - start <= DECLARATIONS_SHOWN; i++) {
         nc_buf_add(out, nc_rpc_text(&tools->array.items[i], "declaration"));
         nc_buf_addc(out, '\n');
@@ -95,9 +92,15 @@ static void add_overview(nc_buf *out, const nc_json *tools) {
         add_groups(out, tools, OVERVIEW_SHOWN / 2);
 }
 
-static void describe_run(nc_buf *out, const nc_json *tools) {
-    nc_buf_adds(out, tools->array.count ? ABOUT_RUN ABOUT_CALLS : ABOUT_RUN " There are none.");
-    if (!tools->array.count || add_declarations(out, tools)) return;
+/* The sandbox's own prompt, but for its first line, which knows nothing of sessions. */
+static void describe_run(nc_buf *out, const nc_json *tools, nacre_str prompt) {
+    nc_str_split(&(nacre_str){0}, &prompt, '\n');
+    const char *fence = memmem(prompt.ptr, prompt.len, FENCE, strlen(FENCE));
+    size_t before = fence ? (size_t)(fence - prompt.ptr) : prompt.len;
+    bool is_short = prompt.len - before <= DECLARATIONS_SHOWN;
+    nc_buf_adds(out, ABOUT_RUN);
+    nc_buf_add(out, (nacre_str){prompt.ptr, is_short ? prompt.len : before});
+    if (is_short) return;
     nc_buf_addf(out, "Get a tool's declaration from find_tools before you call it. There are %u: ", tools->array.count);
     add_overview(out, tools);
 }
@@ -108,10 +111,12 @@ int64_t nc_mcp_list_tools(nc_mcp_request *request, int64_t slice_ns) {
     nacre_error err;
     if (nc_rpc_text(request->message.params, "cursor").len)
         return nc_mcp_send_error(request, NC_RPC_INVALID_PARAMS, "unknown cursor; the list has one page");
-    if (load_tools(&tools, request, &err) != NACRE_OK)
+    nacre_bytes prompt;
+    if (load_tools(&tools, &prompt, request, &err) != NACRE_OK)
         return nc_mcp_send_error(request, NC_RPC_INTERNAL_ERROR, "%s", err.message);
     nc_buf about = nc_buf_make(NULL, SIZE_MAX), out = nc_mcp_begin_result(request, "complete");
-    describe_run(&about, &tools);
+    describe_run(&about, &tools, (nacre_str){prompt.ptr, prompt.len});
+    nacre_bytes_free(&prompt);
     nc_buf_adds(&out, "\"tools\":[{\"name\":\"run\",\"description\":");
     nc_json_write_string(&out, nc_buf_str(&about));
     nc_buf_adds(&out, ",\"inputSchema\":" RUN_SCHEMA "}," FIND_TOOLS "]");
@@ -168,7 +173,7 @@ int64_t nc_mcp_find_tools(nc_mcp_request *request, int64_t slice_ns) {
     if (!limit) return nc_mcp_send_failure(request, "\"limit\" must be a whole number from 1 to %d", HIGHEST_LIMIT);
     nc_json tools;
     nacre_error err;
-    if (load_tools(&tools, request, &err) != NACRE_OK) return nc_mcp_send_failure(request, "%s", err.message);
+    if (load_tools(&tools, NULL, request, &err) != NACRE_OK) return nc_mcp_send_failure(request, "%s", err.message);
     nc_buf text = nc_buf_make(NULL, SIZE_MAX);
     find(&text, &request->message.arena, &tools, query, limit);
     bool has_failed = text.status != NACRE_OK;

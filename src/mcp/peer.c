@@ -4,9 +4,18 @@
 
 #include "mcp/request.h"
 
+#define CHANGED "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/tools/list_changed\""
+
+enum { MOST_SUBSCRIPTIONS = 4 };
+
+typedef struct {
+    char ids[MOST_SUBSCRIPTIONS][NC_RPC_ID_MAX + 1]; /* empty where there is none */
+} subscriptions;
+
 struct nc_mcp_peer {
     pthread_mutex_t lock;
     nc_mcp_request *requests;
+    subscriptions listening;
     uint64_t questions;
     bool has_hung_up;
     atomic_bool is_initialized, can_elicit;
@@ -57,6 +66,29 @@ void nc_mcp_peer_remove(nc_mcp_peer *peer, nc_mcp_request *request) {
     pthread_mutex_unlock(&peer->lock);
 }
 
+bool nc_mcp_peer_subscribe(nc_mcp_peer *peer, nacre_str id) {
+    pthread_mutex_lock(&peer->lock);
+    size_t at = 0;
+    while (at < MOST_SUBSCRIPTIONS && *peer->listening.ids[at]) at++;
+    if (at < MOST_SUBSCRIPTIONS) memcpy(peer->listening.ids[at], id.ptr, id.len + 1);
+    pthread_mutex_unlock(&peer->lock);
+    return at < MOST_SUBSCRIPTIONS;
+}
+
+void nc_mcp_announce(const nc_mcp_channel *channel) {
+    nc_mcp_peer *peer = channel->peer;
+    pthread_mutex_lock(&peer->lock);
+    subscriptions listening = peer->listening;
+    pthread_mutex_unlock(&peer->lock);
+    if (peer->is_initialized) channel->send(NC_LIT(CHANGED "}"), 0, channel->user);
+    for (size_t i = 0; i < MOST_SUBSCRIPTIONS; i++) {
+        char text[2 * NC_RPC_ID_MAX];
+        snprintf(text, sizeof text, CHANGED ",\"params\":{\"_meta\":{\"" NC_MCP_META "subscriptionId\":%s}}}",
+                 listening.ids[i]);
+        if (*listening.ids[i]) channel->send(nacre_cstr(text), 0, channel->user);
+    }
+}
+
 static void answer(nc_mcp_request *request, nc_mcp_answer given) {
     request->question = 0;
     request->answer = given;
@@ -76,6 +108,8 @@ static void hear_cancellation(nc_mcp_peer *peer, const nc_json *id) {
     if (id) nc_json_write(&text, id, NULL);
     nc_mcp_request *request = text.status == NACRE_OK ? find(peer, nc_buf_str(&text)) : NULL;
     if (request) nc_mcp_cancel(request);
+    for (size_t i = 0; i < MOST_SUBSCRIPTIONS; i++)
+        if (nc_str_is(nc_buf_str(&text), peer->listening.ids[i])) *peer->listening.ids[i] = 0;
     nc_buf_dispose(&text);
 }
 

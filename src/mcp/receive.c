@@ -2,10 +2,12 @@
 #include "mcp/header.h"
 #include "mcp/request.h"
 
-#define CAPABILITIES "\"capabilities\":{\"tools\":{}}"
+#define CAPABILITIES "\"capabilities\":{\"tools\":{\"listChanged\":%s}}"
 #define INSTRUCTIONS                                                                                               \
     "\"instructions\":\"Use `run` to compute, to work on files, and to call tools from code: one script can make " \
     "many calls and return only what matters. `find_tools` gives the tools' declarations.\""
+
+static const char *announces(const nc_mcp_request *request) { return request->channel.announces ? "true" : "false"; }
 
 static void initialize(nc_mcp_request *request) {
     const nc_json *params = request->message.params;
@@ -19,7 +21,7 @@ static void initialize(nc_mcp_request *request) {
         nc_mcp_peer_initialize(request->channel.peer, nc_mcp_can_elicit(nc_json_get(params, "capabilities")));
     nc_buf out = nc_mcp_begin_result(request, "complete");
     nc_buf_addf(&out, "\"protocolVersion\":\"%s\",\"serverInfo\":" NC_MCP_IDENTITY "," CAPABILITIES "," INSTRUCTIONS,
-                version ? version : NC_MCP_LEGACY);
+                version ? version : NC_MCP_LEGACY, announces(request));
     nc_mcp_send_result(request, &out);
 }
 
@@ -30,20 +32,25 @@ static void ping(nc_mcp_request *request) {
 
 static void discover(nc_mcp_request *request) {
     nc_buf out = nc_mcp_begin_result(request, "complete");
-    nc_buf_adds(&out, "\"supportedVersions\":[\"" NC_MCP_MODERN "\"]," CAPABILITIES "," INSTRUCTIONS
-                      ",\"ttlMs\":3600000,\"cacheScope\":\"public\"");
+    nc_buf_addf(&out,
+                "\"supportedVersions\":[\"" NC_MCP_MODERN "\"]," CAPABILITIES "," INSTRUCTIONS
+                ",\"ttlMs\":3600000,\"cacheScope\":\"public\"",
+                announces(request));
     nc_mcp_send_result(request, &out);
 }
 
-/* There is nothing to subscribe to, so the stream is acknowledged as empty, and closed. */
+/* A stream on which nothing can come is acknowledged as empty, and closed. */
 static void listen(nc_mcp_request *request) {
     nacre_str id = request->message.id;
+    const nc_json *wanted = nc_json_get(request->message.params, "notifications");
+    bool stays_open = request->channel.announces && nc_rpc_member(wanted, "toolsListChanged", NC_JSON_TRUE);
     nc_buf out = nc_buf_make(NULL, SIZE_MAX);
     nc_buf_addf(&out,
                 "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/subscriptions/acknowledged\",\"params\":{"
-                "\"_meta\":{\"" NC_MCP_META "subscriptionId\":%s},\"notifications\":{}}}",
-                id.ptr);
+                "\"_meta\":{\"" NC_MCP_META "subscriptionId\":%s},\"notifications\":{%s}}}",
+                id.ptr, stays_open ? "\"toolsListChanged\":true" : "");
     nc_mcp_send_aside(request, &out);
+    if (stays_open && nc_mcp_peer_subscribe(request->channel.peer, id)) return;
     nc_buf_addf(&out,
                 "{\"jsonrpc\":\"2.0\",\"id\":%s,\"result\":{\"resultType\":\"complete\","
                 "\"_meta\":{\"" NC_MCP_META "subscriptionId\":%s}",

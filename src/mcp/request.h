@@ -62,6 +62,8 @@ bool nc_mcp_peer_add(nc_mcp_peer *peer, nc_mcp_request *request);
 void nc_mcp_peer_remove(nc_mcp_peer *peer, nc_mcp_request *request);
 void nc_mcp_peer_initialize(nc_mcp_peer *peer, bool can_elicit);
 bool nc_mcp_peer_can_elicit(nc_mcp_peer *peer);
+/* Keeps a subscriptions/listen open until it is cancelled. Fails if there are too many. */
+bool nc_mcp_peer_subscribe(nc_mcp_peer *peer, nacre_str id);
 /* Takes a notification or a response, which may be malformed. */
 void nc_mcp_peer_hear(nc_mcp_peer *peer, const nc_rpc_message *message);
 /* Returns the id for the request's next elicitation, or 0 if the client has hung up. */

@@ -72,7 +72,11 @@ typedef struct {
      * made them. It has at most NC_MCP_SCOPE_MAX bytes, and outlives the request. */
     nacre_str scope;
     void *scope_user; /* if not NULL, `new_sandbox` gets it in place of the tenant's `user` */
+    bool announces;   /* the transport calls nc_mcp_announce(), so the client is told that the tools may change */
 } nc_mcp_channel;
+
+/* Tells the channel's peer, if it has asked or is of an older revision, that tools/list would now say otherwise. */
+void nc_mcp_announce(const nc_mcp_channel *channel);
 
 typedef struct nc_mcp_request nc_mcp_request;
 

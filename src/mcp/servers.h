@@ -27,7 +27,13 @@ nacre_status nc_mcp_servers_load(nacre_host *host, const nc_json *section, nacre
 void nc_mcp_servers_start(nacre_host *host);
 /* Fails with the trouble of the first that is down. */
 nacre_status nc_mcp_servers_check(const nacre_host *host, nacre_error *err);
-size_t nc_mcp_servers_count_tools(const nacre_host *host);
+/* Of all their tools as last listed. */
+typedef struct {
+    size_t count;
+    uint64_t version;
+} nc_mcp_stock;
+
+nc_mcp_stock nc_mcp_servers_stock(const nacre_host *host);
 /* As nacre_host_dispatch(). */
 bool nc_mcp_servers_dispatch(nacre_host *host, nacre_call *call);
 /* Fails their calls, and ends their processes and threads. */
