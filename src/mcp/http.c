@@ -223,7 +223,7 @@ static void *keep_listening(void *argument) {
     nc_mcp_exchange exchange = nc_mcp_subscription();
     exchange.is_cancelled = is_closing;
     exchange.user = argument;
-    trip self = {argument, &exchange, NULL, &(nacre_error){0}, nc_sse_make(NC_MCP_LARGEST_REPLY)};
+    trip self = {argument, &exchange, NULL, &(nacre_error){""}, nc_sse_make(NC_MCP_LARGEST_REPLY)};
     for (int64_t pause_ns = usual_pause_ns;; pause_ns = NC_MIN(2 * pause_ns, longest_pause_ns)) {
         int64_t began = nc_now();
         if (!listen_once(&self, &exchange)) break;
@@ -244,7 +244,7 @@ static void close_link(nc_mcp_link *link) {
     endpoint *self = NC_CONTAINER(link, endpoint, link);
     self->is_closing = true;
     if (self->has_listener) pthread_join(self->listener, NULL);
-    trip farewell = {self, &(nc_mcp_exchange){.deadline = nc_now() + usual_pause_ns}, NULL, &(nacre_error){0},
+    trip farewell = {self, &(nc_mcp_exchange){.deadline = nc_now() + usual_pause_ns}, NULL, &(nacre_error){""},
                      nc_sse_make(0)};
     if (*self->session_id && !link->is_broken) request(&farewell, "DELETE");
     nc_sse_dispose(&farewell.events);

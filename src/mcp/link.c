@@ -135,7 +135,7 @@ bool nc_mcp_greet(nc_mcp_link *link, const nc_mcp_exchange *limits, bool may_pro
     nc_mcp_outcome outcome = may_probe ? discover(link, probe, why) : NC_MCP_GIVEN_UP;
     if (link->is_modern || outcome == NC_MCP_NOT_SENT || link->is_broken) return link->is_modern;
     bool is_heard = initialize(link, *limits, why) == NC_MCP_ANSWERED;
-    if (is_heard && !link->version && outcome == NC_MCP_GIVEN_UP) discover(link, *limits, &(nacre_error){0});
+    if (is_heard && !link->version && outcome == NC_MCP_GIVEN_UP) discover(link, *limits, &(nacre_error){""});
     return link->version != NULL;
 }
 

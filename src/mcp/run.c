@@ -44,7 +44,7 @@ static nacre_status read_script(script *out, const nc_json *arguments, nacre_err
 static nc_buf identify(const nc_mcp_request *request) {
     nc_buf text = nc_buf_make(NULL, SIZE_MAX);
     script given;
-    if (read_script(&given, request->arguments, &(nacre_error){0}) != NACRE_OK) return text;
+    if (read_script(&given, request->arguments, &(nacre_error){""}) != NACRE_OK) return text;
     nc_buf_addf(&text, "%d %zu ", given.language, given.session.len);
     nc_buf_add(&text, given.session);
     nc_buf_add(&text, given.code);
