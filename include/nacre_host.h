@@ -28,14 +28,20 @@ nacre_status nacre_host_new(nacre_host **out, const nacre_host_options *options,
 /* Kills and reaps the programs that still run, and fails their calls. Free the host's sandboxes first. Accepts NULL. */
 void nacre_host_free(nacre_host *host);
 
-/* Makes a sandbox that knows the configuration's tools, and has the rest of the configuration as its policy. */
+/* Makes a sandbox that knows the configuration's tools, and has the rest of the configuration as its policy. The first
+ * starts the MCP servers, and waits until each has listed its tools or failed. */
 nacre_status nacre_host_sandbox_new(nacre_sandbox **out, nacre_host *host, nacre_error *err);
+
+/* Between runs, gives a sandbox the tools that the MCP servers have now. It never waits, and is quick if nothing has
+ * changed. `host` may be NULL. */
+nacre_status nacre_host_sandbox_update(nacre_sandbox *sandbox, nacre_host *host, nacre_error *err);
 
 /* For the event API; nacre_run() does this by itself. If the call is to one of the host's tools, takes it, to answer
  * it from another thread, and returns true. Otherwise the call is still yours. Never blocks. `host` may be NULL. */
 bool nacre_host_dispatch(nacre_host *host, nacre_call *call);
 
-/* Fails, with NACRE_ECONFIG, if a command tool's program is missing or cannot be run. Starts nothing. */
+/* Fails, with NACRE_ECONFIG, if a command tool's program is missing or cannot be run, or if an MCP server that has been
+ * started is down. Starts nothing. */
 nacre_status nacre_host_check(const nacre_host *host, nacre_error *err);
 
 /* ---- The audit file ---- */

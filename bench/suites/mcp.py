@@ -42,7 +42,11 @@ def round_trips() -> Iterator[Row]:
 def many_tools() -> Iterator[Row]:
     schema = {"type": "object", "properties": {"id": {"type": "string", "description": "The record's id"}}}
     tools = {
-        f"service{n % 10}.{verb}_thing{n}": {"command": ["true"], "description": f"Will {verb} it", "input_schema": schema}
+        f"service{n % 10}.{verb}_thing{n}": {
+            "command": ["true"],
+            "description": f"Will {verb} it",
+            "input_schema": schema,
+        }
         for verb in VERBS
         for n in range(100)
     }

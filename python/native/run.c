@@ -1,7 +1,6 @@
 /* Driving a run, without the GIL. Each function names its run by number, so a thread that comes late, after the run
  * has ended, cannot disturb the next one. */
 #include "native.h"
-#include "tools/host.h"
 
 #include "base/clock.h"
 

@@ -13,7 +13,6 @@
 #include "cli/output.h"
 #include "cli/signals.h"
 #include "cli/suspend.h"
-#include "tools/host.h"
 
 /* How long the result waits for a reader once the time is up. */
 #define LAST_WORDS_NS (500 * NC_MS)

@@ -85,8 +85,8 @@ static void read_capabilities(nc_mcp_link *link, const nc_json *result) {
     link->announces_changes = nc_rpc_member(tools, "listChanged", NC_JSON_TRUE) != NULL;
 }
 
-static bool lists_modern(const nc_json *result) {
-    const nc_json *versions = nc_rpc_member(result, "supportedVersions", NC_JSON_ARRAY);
+static bool lists_modern(const nc_json *holder, const char *key) {
+    const nc_json *versions = nc_rpc_member(holder, key, NC_JSON_ARRAY);
     for (uint32_t i = 0; versions && i < versions->array.count; i++) {
         const nc_json *version = &versions->array.items[i];
         if (version->type == NC_JSON_STRING && nc_str_is(version->text, NC_MCP_MODERN)) return true;
@@ -101,7 +101,12 @@ static nc_mcp_outcome discover(nc_mcp_link *link, nc_mcp_exchange exchange, nacr
     link->version = NC_MCP_MODERN;
     exchange.method = "server/discover";
     nc_mcp_outcome outcome = nc_mcp_ask(&reply, link, exchange, why);
-    link->is_modern = lists_modern(reply.result);
+    if (nc_rpc_code(reply.error) == NC_RPC_UNSUPPORTED_VERSION &&
+        lists_modern(nc_json_get(reply.error, "data"), "supported")) {
+        nc_rpc_dispose(&reply); /* as while a fleet of servers is being upgraded */
+        outcome = nc_mcp_ask(&reply, link, exchange, why);
+    }
+    link->is_modern = lists_modern(reply.result, "supportedVersions");
     if (link->is_modern)
         read_capabilities(link, reply.result);
     else

@@ -5,7 +5,6 @@
 
 #include "base/document.h"
 #include "mcp/tenant.h"
-#include "tools/host.h"
 
 #define APPROVAL_KEY "approval"
 

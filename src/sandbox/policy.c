@@ -43,9 +43,9 @@ static nacre_status load_env(nacre_sandbox *sandbox, const nc_json *env, nacre_e
     return status;
 }
 
-static nacre_status refuse_unsupported(nacre_sandbox *sandbox, const nc_json *section, nacre_error *err) {
+static nacre_status refuse_host_section(nacre_sandbox *sandbox, const nc_json *section, nacre_error *err) {
     return nc_document_fail(&sandbox->policy, section, err,
-                            "Nacre " NACRE_VERSION " cannot enforce this yet, so it will not run with it; remove it");
+                            "a policy cannot have this; load it as a configuration, with nacre_host.h");
 }
 
 static nacre_status refuse_tools(nacre_sandbox *sandbox, const nc_json *section, nacre_error *err) {
@@ -66,9 +66,9 @@ static nacre_status check_narrows(const nacre_sandbox *child, const nacre_sandbo
 nacre_status nc_policy_load(nacre_sandbox *sandbox, const nacre_options *options, const nacre_sandbox *parent,
                             nacre_error *err) {
     static const char *const keys[] = {"limits", "grants", "env", "mounts", "tools", "guards", "secrets", "mcpServers"};
-    static section_fn *const loaders[NC_COUNT(keys)] = {load_limits,        load_grants,       load_env,
-                                                        nc_mounts_load,     refuse_tools,      load_guards,
-                                                        refuse_unsupported, refuse_unsupported};
+    static section_fn *const loaders[NC_COUNT(keys)] = {load_limits,         load_grants,        load_env,
+                                                        nc_mounts_load,      refuse_tools,       load_guards,
+                                                        refuse_host_section, refuse_host_section};
     if (options->policy.len == 0 && options->policy_file.len == 0) return NACRE_OK;
     nc_document *policy = &sandbox->policy;
     nacre_status status =

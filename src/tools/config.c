@@ -11,8 +11,8 @@ enum { LARGEST_CONFIG = 64 << 20 };
 static const struct {
     const char *key;
     nacre_status (*load)(nacre_host *host, const nc_json *section, nacre_error *err);
-} sections[] = {{"tools", nc_config_load_tools},
-                {"secrets", nc_config_load_secrets},
+} sections[] = {{"secrets", nc_config_load_secrets}, /* first, since the others may name them */
+                {"tools", nc_config_load_tools},
                 {"http", nc_config_load_http},
                 {"mcpServers", NULL /* once all else is known */}};
 
@@ -45,12 +45,15 @@ static void add_blanked(nc_buf *out, const char *text, size_t len) {
 static nacre_status load_sections(nacre_host *host, nc_buf *policy, nacre_error *err) {
     const nc_document *config = &host->config;
     nacre_status status = nc_document_expect(config, &config->root, NC_JSON_OBJECT, err);
+    for (size_t known = 0; status == NACRE_OK && known < NC_COUNT(sections); known++) {
+        const nc_json *section = nc_json_get(&config->root, sections[known].key);
+        if (section && sections[known].load) status = sections[known].load(host, section, err);
+    }
     size_t copied = 0;
     for (uint32_t i = 0; status == NACRE_OK && i < config->root.object.count; i++) {
         const nc_json_member *member = &config->root.object.members[i];
         for (size_t known = 0; known < NC_COUNT(sections); known++) {
             if (!nc_str_is(member->key, sections[known].key)) continue;
-            if (sections[known].load) status = sections[known].load(host, &member->value, err);
             size_t len = member_length(config->source.ptr + member->offset);
             nc_buf_add(policy, (nacre_str){config->source.ptr + copied, member->offset - copied});
             add_blanked(policy, config->source.ptr + member->offset, len);

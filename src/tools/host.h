@@ -54,9 +54,4 @@ nacre_status nc_config_expand(nacre_str *out, nacre_host *host, const nc_json *v
 /* A program's whole environment. `given` may be NULL. */
 nacre_status nc_config_env(const char ***out, nacre_host *host, const nc_json *given, nacre_error *err);
 
-/* Between runs, gives a sandbox the tools that the MCP servers have now. It never waits, and is quick if nothing has
- * changed. `host` may be NULL. */
-__attribute__((visibility("default"))) nacre_status nacre_host_sandbox_update(nacre_sandbox *sandbox, nacre_host *host,
-                                                                              nacre_error *err);
-
 #endif

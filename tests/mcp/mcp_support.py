@@ -11,9 +11,10 @@ from pathlib import Path
 from support import NACRE, ROOT
 
 HERE = Path(__file__).resolve().parent
-PACKAGES = ROOT / "build/deps/mcp"
+DEPS = ROOT / "build/deps"
+PACKAGES = DEPS / "mcp"
 NODE = PACKAGES / "node"
-SDK_PYTHON = ROOT / "build/deps/mcp-python/bin/python"
+SDK_PYTHON = DEPS / "mcp-python/bin/python"
 MODERN = "2026-07-28"
 META = "io.modelcontextprotocol/"
 

@@ -450,3 +450,10 @@ def test_arguments_are_mirrored_in_headers():
             "Mcp-Param-C": "false",
             "Mcp-Param-N": "42",
         }
+
+
+def test_a_secret_may_be_defined_after_the_tool_that_names_it(tmp_path):
+    tools = {"t": {"command": ["sh", "-c", 'echo "${#TOKEN}"'], "env": {"TOKEN": "{{secret:k}}"}}}
+    config = write_config(tmp_path, tools=tools, secrets={"k": {"env": "PLANTED"}}, grants=ALL)
+    done = run_nacre("js", "--config", config, "-e", "await t()", env={**os.environ, "PLANTED": "hunter2-hunter2"})
+    assert done.stdout == b"15\n", done.stderr

@@ -1,16 +1,20 @@
 """Both sides, against the official SDKs and servers."""
 
 import json
+import shlex
 import subprocess
+import sys
 from contextlib import contextmanager
 
 import nacre
 import pytest
-from mcp_support import HERE, NODE, PACKAGES, SDK_PYTHON, eventually, write_config
+from mcp_support import DEPS, HERE, NODE, PACKAGES, SDK_PYTHON, eventually, write_config
 from support import NACRE
 
 EVERYTHING = PACKAGES / "node_modules/@modelcontextprotocol/server-everything/dist/index.js"
 FILESYSTEM = PACKAGES / "node_modules/@modelcontextprotocol/server-filesystem/dist/index.js"
+ON_LOOPBACK = ("--require", HERE / "on_loopback.cjs")
+CONFORMANCE = DEPS / "conformance/node_modules/@modelcontextprotocol/conformance/dist/index.js"
 
 
 @contextmanager
@@ -50,7 +54,12 @@ def test_an_sdk_uses_the_filesystem_server_through_nacre(tmp_path, client):
         ["run", {"code": "(await disk.read_text_file({path})).content", "session": "s"}],
     ]
     done = subprocess.run(
-        [*client, NACRE, "mcp", "--config", config], input=json.dumps(steps), capture_output=True, text=True, timeout=90
+        [*client, NACRE, "mcp", "--config", config],
+        input=json.dumps(steps),
+        capture_output=True,
+        text=True,
+        timeout=90,
+        check=False,
     )
     assert done.returncode == 0, done.stderr
     names, found, approved, declined, read = json.loads(done.stdout)
@@ -72,10 +81,9 @@ def test_the_everything_server(transport):
             every['get-resource-links']({count: 1}),
         ]);
         const refusal = await every['get-sum']({a: 'two', b: 3}).catch(e => e.code);
-        return [sum, typeof weather.temperature, image.slice(0, 4), slow.includes('completed'), link[1].type, refusal]"""
-    preload = ("--require", HERE / "on_loopback.cjs")
+        [sum, typeof weather.temperature, image.slice(0, 4), slow.includes('completed'), link[1].type, refusal]"""
     with (
-        started(transport != "stdio", NODE, *preload, EVERYTHING, transport) as server,
+        started(transport != "stdio", NODE, *ON_LOOPBACK, EVERYTHING, transport) as server,
         nacre.Sandbox(mcpServers={"every": server}, grants=[{"tool": "every.*"}]) as box,
     ):
         result = box.js(script)
@@ -93,3 +101,29 @@ def test_a_server_on_the_python_sdk(transport):
         assert result.value == {"region": " 世界", "revision": "2026-07-28"}, result.text()
         assert box.js("await py.grow()").ok
         eventually(lambda: box.js("await py.branch()").value == "grown")
+
+
+@pytest.mark.parametrize(
+    ("scenario", "version"),
+    [
+        ("initialize", "2025-11-25"),
+        ("tools_call", "2025-06-18"),
+        ("tools_call", "2026-07-28"),
+        ("sse-retry", "2025-11-25"),
+        ("request-metadata", "2026-07-28"),
+        ("http-standard-headers", "2026-07-28"),
+        ("http-custom-headers", "2026-07-28"),
+        ("http-invalid-tool-headers", "2026-07-28"),
+        ("json-schema-ref-no-deref", "2026-07-28"),
+    ],
+)
+def test_the_clients_conformance(tmp_path, scenario, version):
+    """The other scenarios want OAuth, elicitation or extensions."""
+    client = shlex.join([sys.executable, str(HERE / "conformance_client.py")])
+    options = ["--command", client, "--scenario", scenario, "--spec-version", version, "--output-dir", tmp_path]
+    program = [DEPS / "node/bin/node", *ON_LOOPBACK, CONFORMANCE, "client"]
+    done = subprocess.run([*program, *options], capture_output=True, text=True, timeout=90, check=False)
+    checks = json.loads(next(tmp_path.glob("*/checks.json")).read_text())
+    assert [check for check in checks if check["status"] in ("FAILURE", "WARNING")] == []
+    assert any(check["status"] == "SUCCESS" for check in checks)
+    assert done.returncode == 0, done.stderr
