@@ -26,6 +26,7 @@ static const nc_usage usage = {
     "  --origin ORIGIN               take requests from this site's pages\n"
     "  --threads N                   that run scripts (one for each core)\n"
     "  --max-connections N           open at once (4096)\n"
+    "  --max-tokens N                minted ones that are remembered at once (10000)\n"
     "  --max-runs N                  under way at once (1024); more get a 429\n"
     "  --tenant-runs N               the same for one tenant (128)\n"
     "  --tenant-sessions N           that one tenant may have (64); then the longest idle ends\n"
@@ -43,6 +44,7 @@ enum {
     THREADS,
     FIRST_COUNT = THREADS,
     CONNECTIONS,
+    TOKENS,
     RUNS,
     TENANT_RUNS,
     TENANT_SESSIONS,
@@ -151,17 +153,17 @@ static int serve(const nc_options *options, const void *context) {
     nacre_error err;
     if (read_keys(&given, &err) != NACRE_OK) return nc_complain("%s", err.message);
     const int64_t *amounts = given.amounts;
-    nc_server_options wanted = {
-        given.flags[LISTEN].count ? given.flags[LISTEN].values[0] : "8420",
-        given.flags[HOST].values,
-        given.flags[ORIGIN].values,
-        .threads = amounts[THREADS],
-        .connections = amounts[CONNECTIONS],
-        .runs = amounts[RUNS],
-        .tenant_runs = amounts[TENANT_RUNS],
-        .client_ms = amounts[CLIENT_MS],
-        .drain_ms = amounts[DRAIN_MS],
-        .ledger = {given.keys, given.key_count, new_root, (void *)options, &options->host->config.root}};
+    nc_server_options wanted = {given.flags[LISTEN].count ? given.flags[LISTEN].values[0] : "8420",
+                                given.flags[HOST].values,
+                                given.flags[ORIGIN].values,
+                                .threads = amounts[THREADS],
+                                .connections = amounts[CONNECTIONS],
+                                .runs = amounts[RUNS],
+                                .tenant_runs = amounts[TENANT_RUNS],
+                                .client_ms = amounts[CLIENT_MS],
+                                .drain_ms = amounts[DRAIN_MS],
+                                .ledger = {given.keys, given.key_count, new_root, (void *)options,
+                                           &options->host->config.root, (size_t)amounts[TOKENS]}};
     wanted.ledger.sessions = (nc_mcp_tenant_options){.host = options->host,
                                                      .max_sessions = (size_t)amounts[TENANT_SESSIONS],
                                                      .session_idle_ns = nc_scale_capped(amounts[SESSION_MS], NC_MS),
@@ -196,6 +198,7 @@ int nc_serve_command(char **words) {
                        [ORIGIN] = {"--origin", .may_repeat = true},
                        [THREADS] = {"--threads"},
                        [CONNECTIONS] = {"--max-connections"},
+                       [TOKENS] = {"--max-tokens"},
                        [RUNS] = {"--max-runs"},
                        [TENANT_RUNS] = {"--tenant-runs"},
                        [TENANT_SESSIONS] = {"--tenant-sessions"},
@@ -205,6 +208,7 @@ int nc_serve_command(char **words) {
                        [DRAIN_MS] = {"--drain-timeout"}},
                       {[THREADS] = count_cores(),
                        [CONNECTIONS] = 4096,
+                       [TOKENS] = 10000,
                        [RUNS] = 1024,
                        [TENANT_RUNS] = 128,
                        [TENANT_SESSIONS] = 64,

@@ -3,10 +3,11 @@
 
 #include "base/clock.h"
 #include "base/error.h"
+#include "serve/janitor.h"
 #include "serve/tenant.h"
 #include "tools/host.h"
 
-enum { MOST_ACCOUNTS = 1 << 16, MOST_DESCENDANTS = 1024, KNOWN_TOKENS = 4096 };
+enum { MOST_DESCENDANTS = 1024, KNOWN_TOKENS = 4096 };
 
 /* A token whose signatures have been checked. That takes longer than a small run. */
 typedef struct {
@@ -19,7 +20,8 @@ struct nc_ledger {
     nc_ledger_options options;
     nc_tenant *tenants;
     void *tenants_by_name, *accounts_by_key; /* trees, which no choice of keys can slow */
-    size_t account_count;
+    size_t tenant_count, root_count;
+    nc_janitor janitor;
     uint64_t last_serial;
     known_token known[KNOWN_TOKENS];
 };
@@ -54,21 +56,24 @@ static void close_account(nc_ledger *ledger, nc_account **link) {
     nc_account *account = *link;
     *link = account->next;
     tdelete(account, &ledger->accounts_by_key, by_text);
-    ledger->account_count--;
+    account->root->pins -= account->has_memory;
     if (account->parent) {
         account->parent->holders--;
         account->root->descendants--;
+    } else {
+        ledger->root_count--;
     }
     nacre_sandbox_free(account->sandbox);
     pthread_mutex_destroy(&account->lock);
     nc_free(NULL, account);
 }
 
+/* All but its sessions. */
 static void close_tenant(nc_ledger *ledger, nc_tenant **link) {
     nc_tenant *tenant = *link;
     *link = tenant->next;
     tdelete(tenant, &ledger->tenants_by_name, by_text);
-    nc_mcp_tenant_free(tenant->sessions);
+    ledger->tenant_count--;
     nc_clients_sweep(tenant, NC_NEVER);
     while (tenant->accounts) close_account(ledger, &tenant->accounts);
     nc_free(NULL, tenant);
@@ -88,27 +93,32 @@ static void sweep_accounts(nc_ledger *ledger, nc_tenant *tenant) {
     }
 }
 
-nc_census nc_ledger_sweep(nc_ledger *ledger) {
-    nc_census census = {0};
+void nc_ledger_sweep(nc_ledger *ledger, nc_scheduler *scheduler) {
+    if (ledger->janitor.is_busy) return;
     for (nc_tenant **link = &ledger->tenants; *link;) {
         nc_tenant *tenant = *link;
         sweep_accounts(ledger, tenant);
         nc_clients_sweep(tenant, nc_now() - ledger->options.sessions.session_idle_ns);
-        size_t sessions = nc_mcp_tenant_sweep(tenant->sessions);
-        if (!tenant->accounts && !tenant->clients) {
+        bool is_gone = !tenant->accounts && !tenant->clients;
+        if (nc_janitor_assign(&ledger->janitor, tenant->sessions, is_gone) && is_gone)
             close_tenant(ledger, link);
-            continue;
-        }
-        census.tenants++;
-        census.sessions += sessions;
-        link = &tenant->next;
+        else
+            link = &tenant->next;
     }
-    census.tokens = ledger->account_count;
-    return census;
+    nc_janitor_start(&ledger->janitor, scheduler);
+}
+
+nc_census nc_ledger_census(const nc_ledger *ledger) {
+    return (nc_census){ledger->tenant_count, ledger->root_count, ledger->janitor.sessions_left};
 }
 
 void nc_ledger_free(nc_ledger *ledger) {
-    while (ledger && ledger->tenants) close_tenant(ledger, &ledger->tenants);
+    if (!ledger) return;
+    while (ledger->tenants) {
+        nc_mcp_tenant_free(ledger->tenants->sessions);
+        close_tenant(ledger, &ledger->tenants);
+    }
+    nc_janitor_dispose(&ledger->janitor);
     nc_free(NULL, ledger);
 }
 
@@ -121,7 +131,10 @@ static nc_tenant *open_tenant(nc_ledger *ledger, nacre_str name) {
     if (tenant || (tenant = nc_alloc(NULL, sizeof *tenant)) == NULL) return tenant;
     *tenant = wanted;
     tenant->sessions = nc_mcp_tenant_new(&ledger->options.sessions);
-    if (tenant->sessions && tsearch(tenant, &ledger->tenants_by_name, by_text)) return ledger->tenants = tenant;
+    if (tenant->sessions && tsearch(tenant, &ledger->tenants_by_name, by_text)) {
+        ledger->tenant_count++;
+        return ledger->tenants = tenant;
+    }
     nc_mcp_tenant_free(tenant->sessions);
     nc_free(NULL, tenant);
     return NULL;
@@ -150,9 +163,29 @@ static nc_digest key_of(const nc_account *parent, const nc_claims *claims, nacre
     return nc_sha256_hex(&hash);
 }
 
-/* A holder can narrow a token without end. Those copies that have no budget to lose make way. */
-static bool make_room(nc_ledger *ledger, const nc_account *parent) {
-    if (!parent || parent->root->descendants < MOST_DESCENDANTS) return ledger->account_count < MOST_ACCOUNTS;
+/* In these two, the longest idle makes way, of those that have no budget to lose. */
+static bool make_room_for_root(nc_ledger *ledger) {
+    if (ledger->root_count < ledger->options.max_tokens) return true;
+    nc_account *oldest = NULL;
+    for (nc_tenant *tenant = ledger->tenants; tenant; tenant = tenant->next)
+        for (nc_account *account = tenant->accounts; account; account = account->next)
+            if (!account->parent && !account->pins && (!oldest || account->idle_since < oldest->idle_since))
+                oldest = account;
+    if (!oldest) return false;
+    nc_account **link = &oldest->tenant->accounts;
+    while (*link != oldest) {
+        if ((*link)->root == oldest)
+            close_account(ledger, link);
+        else
+            link = &(*link)->next;
+    }
+    close_account(ledger, link);
+    return true;
+}
+
+/* A holder can narrow a token without end, so those copies have a bound that touches no other token. */
+static bool make_room_for_child(nc_ledger *ledger, const nc_account *parent) {
+    if (parent->root->descendants < MOST_DESCENDANTS) return true;
     nc_account **oldest = NULL;
     for (nc_account **link = &parent->tenant->accounts; *link; link = &(*link)->next) {
         const nc_account *account = *link;
@@ -202,7 +235,8 @@ static void enter(nc_ledger *ledger, nc_account *account, const nc_claims *claim
     account->has_memory = has_memory(&claims->policy) || (!parent && has_memory(ledger->options.policy));
     account->next = account->tenant->accounts;
     account->tenant->accounts = account;
-    ledger->account_count++;
+    account->root->pins += account->has_memory;
+    ledger->root_count += !parent;
     if (!parent) return;
     parent->holders++;
     parent->root->descendants++;
@@ -212,7 +246,7 @@ static nacre_status open_account(nc_account **out, nc_ledger *ledger, nc_account
                                  nacre_str policy, nacre_error *err) {
     nc_digest key = key_of(parent, claims, policy);
     if ((*out = look_up(&ledger->accounts_by_key, key.digits)) != NULL) return NACRE_OK;
-    if (!make_room(ledger, parent))
+    if (!(parent ? make_room_for_child(ledger, parent) : make_room_for_root(ledger)))
         return nc_fail(err, NACRE_ELIMIT, "too many tokens are in use; wait for some to expire");
     nc_tenant *tenant = parent ? parent->tenant : open_tenant(ledger, claims->tenant);
     nc_account *account = tenant ? nc_alloc(NULL, sizeof *account) : NULL;
@@ -278,6 +312,7 @@ nacre_status nc_ledger_admit(nc_pass *out, nc_ledger *ledger, nacre_str token, n
     seen.expires = pass.expires;
     *known = seen;
     pass.account->holders++;
+    pass.account->root->pins++;
     pass.load = &pass.account->tenant->load;
     *out = pass;
     return NACRE_OK;
@@ -285,7 +320,8 @@ nacre_status nc_ledger_admit(nc_pass *out, nc_ledger *ledger, nacre_str token, n
 
 void nc_pass_release(nc_pass *pass) {
     pass->account->holders--;
-    pass->account->idle_since = nc_now();
+    pass->account->root->pins--;
+    pass->account->idle_since = pass->account->root->idle_since = nc_now();
     *pass = (nc_pass){0};
 }
 

@@ -16,6 +16,7 @@ typedef struct {
     nacre_status (*new_root)(nacre_sandbox **out, const nc_claims *claims, void *user, nacre_error *err);
     void *user;
     const nc_json *policy;          /* the server's own */
+    size_t max_tokens;              /* minted ones, remembered at once */
     nc_mcp_tenant_options sessions; /* without `new_sandbox` */
 } nc_ledger_options;
 
@@ -28,8 +29,9 @@ typedef struct {
     size_t tenants, tokens, sessions;
 } nc_census;
 
-/* Forgets what has expired, and counts the rest. */
-nc_census nc_ledger_sweep(nc_ledger *ledger);
+nc_census nc_ledger_census(const nc_ledger *ledger);
+/* Forgets what has expired. Some of that is a job, so free the scheduler before the ledger. */
+void nc_ledger_sweep(nc_ledger *ledger, nc_scheduler *scheduler);
 
 /* ---- Tokens ---- */
 

@@ -84,15 +84,14 @@ static void write_process(nc_buf *out) {
     nc_buf_dispose(&pages);
 }
 
-void nc_metrics_write(nc_buf *out, const nc_metrics *metrics, const nc_httpd *httpd, size_t running) {
+void nc_metrics_write(nc_buf *out, const nc_metrics *metrics, const nc_httpd *httpd, nc_census census, size_t running) {
     write_responses(out, httpd);
     write_runs(out, metrics);
     write_durations(out, metrics);
     write_one(out, "nacre_requests_running", "gauge", "Calls and listings under way.", (double)running);
     write_one(out, "nacre_connections", "gauge", "Open connections.", (double)nc_httpd_connection_count(httpd));
-    write_one(out, "nacre_tenants", "gauge", "Tenants that are remembered.", (double)metrics->census.tenants);
-    write_one(out, "nacre_tokens", "gauge", "Blocks of tokens that are remembered.", (double)metrics->census.tokens);
-    write_one(out, "nacre_sessions", "gauge", "Sessions, suspended runs and kept outputs.",
-              (double)metrics->census.sessions);
+    write_one(out, "nacre_tenants", "gauge", "Tenants that are remembered.", (double)census.tenants);
+    write_one(out, "nacre_tokens", "gauge", "Minted tokens that are remembered.", (double)census.tokens);
+    write_one(out, "nacre_sessions", "gauge", "Sessions, suspended runs and kept outputs.", (double)census.sessions);
     write_process(out);
 }

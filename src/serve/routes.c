@@ -98,7 +98,7 @@ static void serve_health(const nc_server *server, nc_connection *connection) {
 
 static void serve_metrics(const nc_server *server, nc_connection *connection) {
     nc_buf text = nc_buf_make(NULL, SIZE_MAX);
-    nc_metrics_write(&text, &server->metrics, server->httpd, server->run_count);
+    nc_metrics_write(&text, &server->metrics, server->httpd, nc_ledger_census(server->ledger), server->run_count);
     if (text.status == NACRE_OK)
         nc_connection_respond(connection, 200, "text/plain; version=0.0.4; charset=utf-8", nc_buf_str(&text));
     else

@@ -97,7 +97,7 @@ static void give_slice(nc_scheduler *scheduler, nc_job *job, int64_t start) {
 static void *work(void *argument) {
     nc_scheduler *scheduler = argument;
     pthread_mutex_lock(&scheduler->lock);
-    while (!scheduler->is_closing) {
+    while (!scheduler->is_closing || scheduler->ready) {
         int64_t now = nc_now();
         if (now >= scheduler->next_due) rouse_due(scheduler, now);
         nc_job *job = choose(scheduler);

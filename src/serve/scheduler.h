@@ -28,7 +28,7 @@ struct nc_job {
 };
 
 nacre_status nc_scheduler_new(nc_scheduler **out, size_t threads, nacre_error *err);
-/* Every job must be done. Accepts NULL. */
+/* Finishes the jobs that are ready. None may be asleep. Accepts NULL. */
 void nc_scheduler_free(nc_scheduler *scheduler);
 
 void nc_scheduler_add(nc_scheduler *scheduler, nc_job *job);

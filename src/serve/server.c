@@ -79,7 +79,7 @@ static size_t drain(nc_server *server) {
 size_t nc_server_run(nc_server *server) {
     for (int64_t next_sweep = 0; !server->first_stop; turn(server)) {
         if (nc_now() < next_sweep) continue;
-        server->metrics.census = nc_ledger_sweep(server->ledger);
+        nc_ledger_sweep(server->ledger, server->scheduler);
         next_sweep = nc_now() + SWEEP_NS;
     }
     return drain(server);

@@ -29,6 +29,7 @@ typedef struct nc_account {
     nacre_sandbox *sandbox; /* under the lock */
     size_t holders;         /* passes and children */
     size_t descendants;     /* of a root */
+    size_t pins;            /* of a root: the passes, and the accounts that have memory, in its tree */
     int64_t expires, idle_since;
     bool has_memory; /* of budgets or marks, which would be lost if it were made anew */
 } nc_account;

@@ -80,11 +80,25 @@ def test_a_narrow_budget_survives_a_flood_of_siblings(server):
     wide = server.mint()
     narrow = server.narrow(wide, grants=[{"tool": "echo", "max_calls": 1}])
     assert server.outcome(narrow, "echo({})") == "ok"
+    plain = server.narrow(wide)
+    server.run(plain, "globalThis.x = 1", "s")
     with ThreadPoolExecutor(4) as pool:
         assert set(pool.map(lambda _: server.run(server.narrow(wide), "1").text, range(1040))) == {"1"}
-    server.wait_for("nacre_tokens", 1025)
+    assert server.run(plain, "typeof x", "s").text == "undefined"
     assert server.outcome(narrow, "echo({})") == "budget"
     assert server.outcome(wide, "echo({})") == "ok"
+
+
+def test_only_tokens_with_nothing_to_lose_make_way(start):
+    server = start("--max-tokens", 2)
+    budget = [{"tool": "echo", "max_calls": 1}]
+    counted = server.narrow(server.mint(), grants=budget)
+    assert server.outcome(counted, "echo({})") == "ok"
+    for tenant in ["acme", "other", "acme"]:
+        assert server.outcome(server.narrow(server.mint(tenant=tenant)), "echo({})") == "ok"
+    assert server.outcome(server.mint(grants=budget), "echo({})") == "ok"
+    assert (server.run(server.mint(), "1").status, server.metric("nacre_tokens")) == (429, 2)
+    assert server.outcome(counted, "echo({})") == "budget"
 
 
 def test_a_renewed_token_keeps_its_budgets_and_sessions(server):

@@ -9,7 +9,7 @@ import time
 from pathlib import Path
 
 import pytest
-from serve.served import eventually, token_command
+from serve.served import token_command
 from support import nacre
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -176,6 +176,12 @@ def test_no_change_to_a_token_is_accepted(server, tmp_path):
     assert nacre("token", "inspect", foreign, "--key", f"{server.key}.pub").returncode == 1
 
 
+def test_an_expired_token_is_forgotten(server):
+    assert server.outcome(server.mint("--expires", "3s", grants=[{"tool": "echo", "max_calls": 1}]), "echo({})") == "ok"
+    assert server.metric("nacre_tokens") == 1
+    server.wait_for("nacre_tokens", 0)
+
+
 def test_an_expired_token_is_refused_and_ends_its_run(server):
     wide = server.mint()
     brief = server.narrow(wide, "--expires", "3s")
@@ -185,5 +191,4 @@ def test_an_expired_token_is_refused_and_ends_its_run(server):
     assert server.run(brief, "1").error == "the token has expired"
     assert server.run(wide, "1").text == "1"
     assert [nacre("token", action, brief).returncode for action in ["inspect", "narrow"]] == [1, 1]
-    eventually(lambda: server.metric("nacre_tokens") == 1)
     assert server.payments.read_text() == ""
