@@ -4,17 +4,17 @@
 #include "cli/cli.h"
 #include "cli/output.h"
 
-static int take_value(nc_flag *flag, const char *attached, char ***words) {
-    if (flag->count && !flag->may_repeat) return nc_complain("%s is given twice", flag->name);
-    if (flag->count == NC_FLAG_REPEATS - 1)
+static int take_value(nc_flag_values *out, const nc_flag *flag, const char *attached, char ***words) {
+    if (out->count && !flag->may_repeat) return nc_complain("%s is given twice", flag->name);
+    if (out->count == NC_FLAG_REPEATS - 1)
         return nc_complain("%s may be given at most %d times", flag->name, NC_FLAG_REPEATS - 1);
     if (flag->is_switch && attached) return nc_complain("%s takes no value", flag->name);
     if (!flag->is_switch && !attached && !**words) return nc_complain("%s needs a value", flag->name);
-    flag->values[flag->count++] = flag->is_switch ? "" : attached ? attached : *(*words)++;
+    out->values[out->count++] = flag->is_switch ? "" : attached ? attached : *(*words)++;
     return 0;
 }
 
-int nc_flags_take(nc_flag *flags, size_t count, char **words) {
+int nc_flags_take(nc_flag_values *out, const nc_flag *flags, size_t count, char **words) {
     char **kept = words;
     int status = 0;
     while (*words && status == 0) {
@@ -22,9 +22,9 @@ int nc_flags_take(nc_flag *flags, size_t count, char **words) {
         nacre_str value = nacre_cstr(word), name;
         nc_str_split(&name, &value, '=');
         size_t i = 0;
-        while (i < count && !(flags[i].name && nc_str_is(name, flags[i].name))) i++;
+        while (i < count && !nc_str_is(name, flags[i].name)) i++;
         if (i < count)
-            status = take_value(&flags[i], value.ptr, &words);
+            status = take_value(&out[i], &flags[i], value.ptr, &words);
         else
             *kept++ = word;
     }
@@ -39,7 +39,7 @@ int nc_flags_refuse_rest(const nc_flag *flags, size_t count, char **words, const
     nc_str_split(&name, &rest, '=');
     const char *likely = NULL;
     for (size_t i = 0; i < count; i++)
-        if (flags[i].name) likely = nc_closest_name(name, (const char *[]){flags[i].name, likely}, likely ? 2 : 1);
+        likely = nc_closest_name(name, (const char *[]){flags[i].name, likely}, likely ? 2 : 1);
     if (likely) return nc_complain("unknown option \"%.*s\"; did you mean \"%s\"?", NC_FMT(name), likely);
     return nc_complain("unknown option \"%.*s\"; see nacre %s --help", NC_FMT(name), command);
 }

@@ -9,13 +9,17 @@ enum { NC_FLAG_REPEATS = 64 };
 typedef struct {
     const char *name;
     bool is_switch, may_repeat;
+} nc_flag;
+
+/* What was given for one. */
+typedef struct {
     size_t count;
     const char *values[NC_FLAG_REPEATS]; /* NULL after the last */
-} nc_flag;
+} nc_flag_values;
 
 /* Takes these flags, as "--name value" or "--name=value", out of the words and leaves the rest in order. This and the
  * next return 0, or the exit status once they have complained. */
-int nc_flags_take(nc_flag *flags, size_t count, char **words);
+int nc_flags_take(nc_flag_values *out, const nc_flag *flags, size_t count, char **words);
 /* Complains of any option that is left. */
 int nc_flags_refuse_rest(const nc_flag *flags, size_t count, char **words, const char *command);
 

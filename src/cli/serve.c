@@ -57,8 +57,29 @@ enum {
 };
 enum { LARGEST_COUNT = 1 << 20 };
 
+static const nc_flag flags[FLAG_COUNT] = {
+    [LISTEN] = {"--listen"},
+    [KEY] = {"--key", .may_repeat = true},
+    [HOST] = {"--host", .may_repeat = true},
+    [ORIGIN] = {"--origin", .may_repeat = true},
+    [THREADS] = {"--threads"},
+    [CONNECTIONS] = {"--max-connections"},
+    [TOKENS] = {"--max-tokens"},
+    [RUNS] = {"--max-runs"},
+    [TENANT_RUNS] = {"--tenant-runs"},
+    [TENANT_SESSIONS] = {"--tenant-sessions"},
+    [SESSION_MS] = {"--session-timeout"},
+    [APPROVAL_MS] = {"--approval-timeout"},
+    [CLIENT_MS] = {"--client-timeout"},
+    [DRAIN_MS] = {"--drain-timeout"},
+};
+static const int64_t defaults[FLAG_COUNT] = {
+    [CONNECTIONS] = 4096,   [TOKENS] = 10000,       [RUNS] = 1024,       [TENANT_RUNS] = 128, [TENANT_SESSIONS] = 64,
+    [SESSION_MS] = 1800000, [APPROVAL_MS] = 600000, [CLIENT_MS] = 30000, [DRAIN_MS] = 25000,
+};
+
 typedef struct {
-    nc_flag flags[FLAG_COUNT];
+    nc_flag_values flags[FLAG_COUNT];
     int64_t amounts[FLAG_COUNT];
     nc_public_key keys[NC_FLAG_REPEATS];
     size_t key_count;
@@ -130,7 +151,7 @@ static int run(nc_server *server, const nc_options *options) {
 }
 
 static nacre_status read_keys(settings *given, nacre_error *err) {
-    const nc_flag *files = &given->flags[KEY];
+    const nc_flag_values *files = &given->flags[KEY];
     nacre_status status = NACRE_OK;
     for (size_t i = 0; status == NACRE_OK && i < files->count; i++)
         status = nc_key_read_public(&given->keys[i], files->values[i], err);
@@ -179,8 +200,7 @@ static int64_t count_cores(void) {
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : sysconf(_SC_NPROCESSORS_ONLN);
 }
 
-static int read_amount(int64_t *out, const nc_flag *flag, bool is_time) {
-    const char *text = flag->values[0];
+static int read_amount(int64_t *out, const nc_flag *flag, const char *text, bool is_time) {
     if (!text) return 0;
     if (is_time)
         return nc_parse_duration(out, nacre_cstr(text)) && *out > 0
@@ -192,32 +212,11 @@ static int read_amount(int64_t *out, const nc_flag *flag, bool is_time) {
 }
 
 int nc_serve_command(char **words) {
-    settings given = {{[LISTEN] = {"--listen"},
-                       [KEY] = {"--key", .may_repeat = true},
-                       [HOST] = {"--host", .may_repeat = true},
-                       [ORIGIN] = {"--origin", .may_repeat = true},
-                       [THREADS] = {"--threads"},
-                       [CONNECTIONS] = {"--max-connections"},
-                       [TOKENS] = {"--max-tokens"},
-                       [RUNS] = {"--max-runs"},
-                       [TENANT_RUNS] = {"--tenant-runs"},
-                       [TENANT_SESSIONS] = {"--tenant-sessions"},
-                       [SESSION_MS] = {"--session-timeout"},
-                       [APPROVAL_MS] = {"--approval-timeout"},
-                       [CLIENT_MS] = {"--client-timeout"},
-                       [DRAIN_MS] = {"--drain-timeout"}},
-                      {[THREADS] = count_cores(),
-                       [CONNECTIONS] = 4096,
-                       [TOKENS] = 10000,
-                       [RUNS] = 1024,
-                       [TENANT_RUNS] = 128,
-                       [TENANT_SESSIONS] = 64,
-                       [SESSION_MS] = 1800000,
-                       [APPROVAL_MS] = 600000,
-                       [CLIENT_MS] = 30000,
-                       [DRAIN_MS] = 25000}};
-    int status = nc_flags_take(given.flags, FLAG_COUNT, words);
+    settings given = {0};
+    memcpy(given.amounts, defaults, sizeof defaults);
+    given.amounts[THREADS] = count_cores();
+    int status = nc_flags_take(given.flags, flags, FLAG_COUNT, words);
     for (size_t i = FIRST_COUNT; status == 0 && i < FLAG_COUNT; i++)
-        status = read_amount(&given.amounts[i], &given.flags[i], i >= FIRST_TIME);
+        status = read_amount(&given.amounts[i], &flags[i], given.flags[i].values[0], i >= FIRST_TIME);
     return status == 0 ? nc_options_run(&usage, words, serve, &given) : status;
 }

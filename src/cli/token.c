@@ -29,8 +29,19 @@ static const char help[] =
 enum { KEY, TENANT, POLICY, ALLOW, LIMIT, EXPIRES, ID, JSON, FLAG_COUNT };
 enum { DEFAULT_LIFE_S = 3600, LARGEST_INPUT = 1 << 20 };
 
+static const nc_flag flags[FLAG_COUNT] = {
+    [KEY] = {"--key"},
+    [TENANT] = {"--tenant"},
+    [POLICY] = {"--policy"},
+    [ALLOW] = {"--allow", .may_repeat = true},
+    [LIMIT] = {"--limit", .may_repeat = true},
+    [EXPIRES] = {"--expires"},
+    [ID] = {"--id"},
+    [JSON] = {"--json", .is_switch = true},
+};
+
 typedef struct {
-    nc_flag flags[FLAG_COUNT];
+    nc_flag_values given[FLAG_COUNT];
     const char *operand;
     nc_arena arena;
     nc_buf input, out;
@@ -39,7 +50,7 @@ typedef struct {
     nacre_error err;
 } job;
 
-static const char *value_of(const job *j, size_t flag) { return j->flags[flag].values[0]; }
+static const char *value_of(const job *j, size_t flag) { return j->given[flag].values[0]; }
 
 /* The path lasts until `input` is used again. */
 static nacre_status choose_key_path(const char **path, job *j) {
@@ -66,7 +77,7 @@ static nacre_status read_claims(nc_claims *claims, job *j, const nc_token *narro
             return nc_fail(&j->err, NACRE_EINVAL, "--expires takes a time of 1s or more, such as 15m, 12h or 30d");
         claims->expires = nc_token_now() + ms / 1000;
     }
-    nc_policy_parts parts = {value_of(j, POLICY), j->flags[ALLOW].values, j->flags[LIMIT].values};
+    nc_policy_parts parts = {value_of(j, POLICY), j->given[ALLOW].values, j->given[LIMIT].values};
     return nc_token_policy_make(&claims->policy, &j->arena, &parts, narrowed, &j->err);
 }
 
@@ -178,28 +189,19 @@ static const struct action {
 };
 
 static int read_words(job *j, const struct action *action, char **words) {
-    int status = nc_flags_take(j->flags, FLAG_COUNT, words);
-    if (status == 0) status = nc_flags_refuse_rest(j->flags, FLAG_COUNT, words, "token");
+    int status = nc_flags_take(j->given, flags, FLAG_COUNT, words);
+    if (status == 0) status = nc_flags_refuse_rest(flags, FLAG_COUNT, words, "token");
     if (status != 0) return status;
     for (size_t i = 0; i < FLAG_COUNT; i++)
-        if (j->flags[i].count && !(action->flags & 1U << i))
-            return nc_complain("%s does not take %s; see nacre token --help", action->name, j->flags[i].name);
+        if (j->given[i].count && !(action->flags & 1U << i))
+            return nc_complain("%s does not take %s; see nacre token --help", action->name, flags[i].name);
     j->operand = words[0];
     if (!words[0] || (action->has_operand && !words[1])) return 0;
     return nc_complain("%s was given too many words; see nacre token --help", action->name);
 }
 
 static int run_action(const struct action *action, char **words) {
-    job j = {{[KEY] = {"--key"},
-              [TENANT] = {"--tenant"},
-              [POLICY] = {"--policy"},
-              [ALLOW] = {"--allow", .may_repeat = true},
-              [LIMIT] = {"--limit", .may_repeat = true},
-              [EXPIRES] = {"--expires"},
-              [ID] = {"--id"},
-              [JSON] = {"--json", .is_switch = true}},
-             .input = nc_buf_make(NULL, LARGEST_INPUT),
-             .out = nc_buf_make(NULL, SIZE_MAX)};
+    job j = {.input = nc_buf_make(NULL, LARGEST_INPUT), .out = nc_buf_make(NULL, SIZE_MAX)};
     int status = read_words(&j, action, words);
     if (status == 0 && action->run(&j) != NACRE_OK) {
         nc_say("%s", j.err.message);
