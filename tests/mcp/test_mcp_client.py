@@ -254,6 +254,21 @@ def test_a_changed_list_reaches_the_next_run_and_resets_no_budget(modern):
         assert call(box, "own") == 1
 
 
+def test_a_suspended_run_resumes_with_a_new_server_and_keeps_its_policy(tmp_path):
+    servers = {"s": scripted(log=str(tmp_path / "log"))}
+    policy = {"grants": [{"tool": "s.*", "max_calls": 4}], "guards": [{"tool": "s.echo", "then": "ask"}]}
+    with nacre.Sandbox(mcpServers=servers, approve="suspend", **policy) as box:
+        [waiting] = box.js("await s.env(); await s.echo({a: 1})").pending
+        saved = box.save()
+    with nacre.Sandbox.load(saved, mcpServers=servers) as box:
+        assert box.resume({waiting.id: True}).value == {"a": 1}
+        call(box, "s.retool", {"tools": [tool("new")]})
+        assert call(box, "s.echo").startswith("ToolError rejected")
+        assert call(box, "s.new") == "this is new"
+        assert call(box, "s.new").startswith("ToolError budget")
+    assert len(calls_in(tmp_path / "log", "env")) == 1
+
+
 def test_a_tool_that_has_gone_is_not_called(box):
     call(box, "s.retool", {"tools": [tool("brief")]})
     result = box.js("await s.retool({tools: []}); await s.brief()")
