@@ -24,7 +24,8 @@ void nc_client_release(nc_client *client) {
 nc_client *nc_client_find(const nc_pass *pass, nacre_str id) {
     nc_client *client = pass->account->tenant->clients;
     while (client && !nc_str_eq(id, (nacre_str){client->id, NC_RANDOM_ID_DIGITS})) client = client->next;
-    if (client) client->holders++;
+    if (!client || client->owner != pass->account->serial) return NULL;
+    client->holders++;
     return client;
 }
 
@@ -50,6 +51,7 @@ bool nc_client_enrol(const nc_pass *pass, nc_client *client) {
     nc_tenant *tenant = pass->account->tenant;
     if (nc_random_id(client->id, NULL) != NACRE_OK || !make_room(tenant)) return false;
     client->holders++;
+    client->owner = pass->account->serial;
     client->next = tenant->clients;
     tenant->clients = client;
     tenant->client_count++;

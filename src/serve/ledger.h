@@ -63,11 +63,13 @@ typedef struct nc_client {
     nc_mcp_peer *peer;
     /* The rest is the ledger's. */
     struct nc_client *next;
+    uint64_t owner; /* the serial of an account */
     size_t holders;
     int64_t idle_since;
 } nc_client;
 
-/* These two give one to release, or NULL. A new one cannot be found until it is enrolled, and then only by its tenant.
+/* These two give one to release, or NULL. A new one cannot be found until it is enrolled, and then only by its token,
+ * or a narrow one could answer a wide one's questions.
  */
 nc_client *nc_client_new(void);
 nc_client *nc_client_find(const nc_pass *pass, nacre_str id);

@@ -107,6 +107,7 @@ def test_a_renewed_token_keeps_its_budgets_and_sessions(server):
 
     assert server.run(mint("1h"), "globalThis.x = 4; await tools.echo({}); x", "s").text == "4"
     assert server.run(mint("2h"), "x", "s").text == "4"
+    assert server.send(mint("2h"), server.initialize(mint("1h")), PING).status == 200
     assert server.outcome(mint("2h"), "echo({})") == "budget"
     assert server.outcome(mint("2h", "other"), "echo({})") == "ok"
 
@@ -176,7 +177,9 @@ def test_an_older_client_is_asked_on_the_stream_even_when_the_server_is_full(sta
     assert (response.headers["Content-Type"], question["method"]) == ("text/event-stream", "elicitation/create")
     assert server.run(token, "1").status == 429
     answer = {"jsonrpc": "2.0", "id": question["id"], "result": ACCEPTED}
-    assert server.send(server.mint(tenant="other"), session, answer).status == 404
+    for stranger in (server.mint(tenant="other"), server.narrow(token)):
+        assert server.send(stranger, session, answer).status == 404
+        assert server.send(stranger, session, None, "DELETE").status == 404
     assert server.payments.read_text() == ""
     assert [server.send(token, session, answer).status for _ in range(2)] == [202, 202]
     assert next_event(response)["result"]["content"][0]["text"].strip() == "5"
