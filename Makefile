@@ -18,6 +18,7 @@ include mk/toolchain.mk
 include mk/guests.mk
 include $(sort $(wildcard guest/*/library.mk))
 include $(sort $(wildcard guest/*/guest.mk))
+GUESTS := $(or $(ONLY_GUESTS),$(GUESTS))
 ifdef SANITIZE
 # Sanitizers watch the host, so they gain nothing from the two guests that take longest to build.
 GUESTS := $(filter-out jq sqlite,$(GUESTS))

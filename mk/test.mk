@@ -1,5 +1,5 @@
 # make test-c, or test-c-NAME for tests/c/NAME_test.c alone. make test-python PYTEST='ARGUMENTS'.
-.PHONY: test test-c test-python sanitize
+.PHONY: test test-c test-python test-arm64 sanitize
 
 rogue_SOURCES := $(wildcard tests/guests/rogue/*.c)
 rogue_STACK := 131072
@@ -13,7 +13,7 @@ $(OUT)/tests/%: $(OBJ)/tests/c/%_test.o $(TEST_SUPPORT) $(HOST_OBJECTS) $(CORE_O
 	$(link)
 
 test-c-%: $(OUT)/tests/%
-	$(Q)$<
+	$(Q)$(EMULATOR) $<
 
 test-c: $(C_TESTS:%=test-c-%)
 
@@ -27,6 +27,11 @@ test-python: all python $(OUT)/tests/librogue.so
 # One after the other, so that their reports do not mix.
 test: test-c all python
 	$(Q)$(MAKE) test-python
+
+# On x86-64, with Debian's qemu-user and libc6-arm64-cross. The guests are those that the C tests run.
+test-arm64:
+	$(Q)$(MAKE) ARCH=aarch64 EMULATOR='qemu-aarch64 -L /usr/aarch64-linux-gnu' ONLY_GUESTS='js sh text tool' \
+		$(addprefix test-c-,engine rogue calls files files_linux mounts gate)
 
 sanitize:
 	$(Q)$(MAKE) SANITIZE=1 test-c

@@ -1,6 +1,7 @@
 # Fetching, and the flags for host code.
 #   BOUNDS_CHECKS=1   check each guest access instead of reserving guard pages
 #   SANITIZE=1        ASan and UBSan, with the system's cc; implies BOUNDS_CHECKS
+#   ARCH=aarch64 EMULATOR='qemu-aarch64 …'   build for another machine; the build runs its own programs through that
 #   V=1               print commands
 
 DEPS ?= build/deps
@@ -17,7 +18,7 @@ ifdef SANITIZE
 BOUNDS_CHECKS := 1
 endif
 # Each kind of build has a folder of its own. They share the WebAssembly, and all that is fetched.
-OUT := $(BUILD)$(if $(SANITIZE),/sanitize,$(if $(BOUNDS_CHECKS),/bounds-checks))
+OUT := $(BUILD)$(if $(EMULATOR),/$(ARCH))$(if $(SANITIZE),/sanitize,$(if $(BOUNDS_CHECKS),/bounds-checks))
 OBJ := $(OUT)/obj
 
 export PYTHONDONTWRITEBYTECODE := 1

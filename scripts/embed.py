@@ -6,6 +6,8 @@ is a folder stands for all the files in it. Writes NAME.image.c, which defines n
 """
 
 import hashlib
+import os
+import shlex
 import struct
 import subprocess
 import sys
@@ -30,9 +32,8 @@ const nc_guest nc_guest_{name} = {{
 
 
 def run_guest(name: str, folder: Path, *args: str | Path) -> bytes:
-    done = subprocess.run(
-        [folder / f"{name}.imager", folder / f"{name}.data", *args], stdout=subprocess.PIPE, check=False
-    )
+    imager: list[str | Path] = [*shlex.split(os.environ.get("EMULATOR", "")), folder / f"{name}.imager"]
+    done = subprocess.run([*imager, folder / f"{name}.data", *args], stdout=subprocess.PIPE, check=False)
     if done.returncode:
         sys.exit(f"embed: the {name} guest could not {' '.join(map(str, args))}")
     return done.stdout

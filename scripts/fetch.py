@@ -37,7 +37,10 @@ def run(command: list[str], folder: Path) -> None:
 def pip(deps: Path) -> list[str]:
     if importlib.util.find_spec("pip"):
         return [sys.executable, "-m", "pip"]
-    run([sys.executable, "-m", "venv", "pip"], deps)
+    with (deps / "pip.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (deps / "pip/bin/pip").exists():
+            run([sys.executable, "-m", "venv", "pip"], deps)
     return [str(deps / "pip/bin/python"), "-m", "pip"]
 
 

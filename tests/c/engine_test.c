@@ -59,6 +59,7 @@ static void check_value(nacre_sandbox *sandbox, const char *code, const char *wa
 }
 
 TEST(a_crowded_engine_parks_idle_interpreters) {
+    if (getenv("EMULATOR")) check_skip("an emulator needs memory for each page that is reserved");
     static nc_vm *crowd[4096];
     size_t count = 0;
     while (!nc_engine_crowded() && count < NC_COUNT(crowd))
@@ -155,4 +156,10 @@ static int address_space_runs_out(void) {
     return status != NACRE_ESYSTEM || !strstr(err.message, "ulimit -v");
 }
 
-TEST(a_failed_reservation_is_a_clear_error) { CHECK_INT(in_child(address_space_runs_out), 0); }
+TEST(a_failed_reservation_is_a_clear_error) {
+#ifdef NC_BOUNDS_CHECKS
+    check_skip("this build reserves no guard pages");
+#endif
+    if (getenv("EMULATOR")) check_skip("an emulator keeps the limit on address space from us");
+    CHECK_INT(in_child(address_space_runs_out), 0);
+}

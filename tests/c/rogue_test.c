@@ -104,7 +104,7 @@ TEST(every_limit_holds_against_a_guest_that_ignores_it) {
         {"call_and_never_listen", NULL, "tool_calls"},
         {"call_and_never_listen", "\"tool_calls\": null, \"memory_mb\": 2", "memory_mb"},
         {"fork_bomb", NULL, "processes"},
-        {"fork_bomb", "\"processes\": null, \"memory_mb\": 64", "memory_mb"},
+        {"fork_bomb", "\"processes\": null, \"cpu_ms\": null, \"memory_mb\": 16", "memory_mb"},
         {"succeed", "\"processes\": 0", "processes"},
     };
     for (size_t i = 0; i < NC_COUNT(rows); i++) {
