@@ -42,7 +42,7 @@ install: all
 	$(Q)install -D -m 755 -t '$(INSTALLED)/bin' $(OUT)/nacre
 	$(Q)install -D -m 644 -t '$(INSTALLED)/include' include/nacre.h include/nacre_host.h
 	$(Q)install -D -m 644 -t '$(INSTALLED)/lib' $(LIBRARIES:%=$(OUT)/%.a) $(LIBRARIES:%=$(OUT)/%.so.$(ABI))
-	$(Q)install -D -m 644 -t '$(INSTALLED)/share/doc/nacre' LICENSE NOTICE
+	$(Q)install -D -m 644 -t '$(INSTALLED)/share/doc/nacre' LICENSE NOTICE packaging/nacre-gateway.service
 	$(Q)$(foreach name,$(LIBRARIES),ln -sf $(name).so.$(ABI) '$(INSTALLED)/lib/$(name).so' &&) true
 	$(Q)$(call install_template,nacre.pc,lib/pkgconfig)
 	$(Q)$(call install_template,nacre-host.pc,lib/pkgconfig)

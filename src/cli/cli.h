@@ -15,5 +15,14 @@ int nc_check_command(char **words);
 int nc_approvals_command(char **words);
 int nc_mcp_command(char **words);
 int nc_secret_command(char **words);
+int nc_agent_command(char **words);
+int nc_onboard_command(char **words);
+int nc_status_command(char **words);
+int nc_gateway_command(char **words);
+int nc_cron_command(char **words);
+int nc_scripts_command(char **words);
+
+/* Reads a secret's value, unseen at a terminal, and stores it. */
+nacre_status nc_secret_ask(const char *name, nacre_error *err);
 
 #endif

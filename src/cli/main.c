@@ -8,6 +8,12 @@ static const struct {
     const char *name, *summary;
     int (*run)(char **words); /* NULL for a name that is reserved */
 } commands[] = {
+    {"agent", "chat with the personal agent", nc_agent_command},
+    {"onboard", "set the agent up", nc_onboard_command},
+    {"status", "check the agent's set-up", nc_status_command},
+    {"gateway", "serve the agent on Telegram, and run its jobs", nc_gateway_command},
+    {"cron", "manage the agent's scheduled jobs", nc_cron_command},
+    {"scripts", "manage the agent's saved scripts", nc_scripts_command},
     {"resume", "go on with a run that was suspended for approval", nc_resume_command},
     {"tools", "list and describe the tools that are granted", nc_tools_command},
     {"check", "check a configuration, or ask how it would decide a call", nc_check_command},
@@ -17,12 +23,6 @@ static const struct {
     {"token", "make keys, and mint, narrow and inspect tokens for serve", nc_token_command},
     {"secret", "store, list and remove secrets", nc_secret_command},
     {"workspace"},
-    {"onboard"},
-    {"agent"},
-    {"gateway"},
-    {"status"},
-    {"cron"},
-    {"scripts"},
 };
 
 static int print_help(void) {

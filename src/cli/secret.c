@@ -36,7 +36,7 @@ static nacre_status read_unseen(nc_buf *out, const char *name, nacre_error *err)
     return key == '\n' || key == '\r' ? NACRE_OK : nc_fail(err, NACRE_ESTATE, "nothing was stored");
 }
 
-static nacre_status set(const char *name, nacre_error *err) {
+nacre_status nc_secret_ask(const char *name, nacre_error *err) {
     nc_buf value = nc_buf_make(NULL, NC_SECRET_MAX + 8);
     nacre_status status = nc_secret_check_name(nacre_cstr(name), err);
     if (status == NACRE_OK)
@@ -62,7 +62,7 @@ int nc_secret_command(char **words) {
     else if (nc_str_is(action, "remove") && count == 2)
         status = nc_secret_store_remove(nacre_cstr(words[1]), &err);
     else if (nc_str_is(action, "set") && count == 2)
-        status = set(words[1], &err);
+        status = nc_secret_ask(words[1], &err);
     else if (nc_str_is(action, "set") && count > 2)
         return nc_complain("a value is not taken from the command line, where others can see it; leave it out");
     else

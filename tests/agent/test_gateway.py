@@ -1,0 +1,244 @@
+"""Telegram, jobs and the heartbeat, across kills."""
+
+import html
+import json
+import re
+import subprocess
+import threading
+import time
+
+import pytest
+from vendors import TOKEN, run
+
+OWNER, STRANGER = 11, 66
+
+
+class Gateway:
+    def __init__(self, agent):
+        self.agent, self.telegram = agent, agent.telegram
+        agent.env["TELEGRAM_BOT_TOKEN"] = TOKEN
+        agent.configure(users=[OWNER])
+
+    def start(self, *replies):
+        self.agent.model.replies += replies
+        self.process = self.agent.start("gateway", stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        return self.process.stderr.readline()
+
+    def restart(self):
+        self.process.kill()
+        self.process.wait()
+        self.start()
+
+    def post(self, **update):
+        with self.telegram.changed:
+            self.telegram.count += 1
+            self.telegram.updates.append({"update_id": self.telegram.count, **update})
+            self.telegram.changed.notify_all()
+
+    def say(self, text=None, user=OWNER, **more):
+        self.post(message={"message_id": 1, "date": 2, "from": {"id": user}, "chat": {"id": user}, "text": text} | more)
+
+    def press(self, question, label, user=OWNER):
+        (data,) = [
+            row[0]["callback_data"] for row in question["reply_markup"]["inline_keyboard"] if label in row[0]["text"]
+        ]
+        self.post(callback_query={"id": "1", "from": {"id": user}, "data": data, "message": {"message_id": 1}})
+
+    def sent(self):
+        return self.telegram.sent.get(timeout=30)
+
+    def settle(self):
+        """Shows that all earlier updates were handled, and brought no message."""
+        self.say("/help")
+        assert "/new starts" in self.sent()["text"]
+
+    def count(self, method):
+        return sum(call[0] == method for call in self.telegram.calls)
+
+
+@pytest.fixture
+def gateway(agent):
+    return Gateway(agent)
+
+
+def test_nobody_is_served_until_paired_and_the_code_works_once(agent, gateway):
+    agent.configure()
+    code = gateway.start("hello").split()[-1]
+    gateway.say("hi")
+    gateway.say("/start WRONG", STRANGER)
+    gateway.say(user=STRANGER, document={"file_id": "1"})
+    gateway.say(f"/start {code}", STRANGER, chat={"id": -5})
+    gateway.say(f"/start {code}")
+    gateway.say(f"/start {code}", STRANGER)
+    gateway.say("hi", STRANGER)
+    assert "Paired" in gateway.sent()["text"]
+    gateway.settle()
+    gateway.restart()
+    gateway.say("hi")
+    while (message := gateway.sent())["text"] != "hello":
+        assert message["chat_id"] == OWNER
+    assert (len(agent.model.requests), gateway.count("getFile"), gateway.count("sendChatAction") > 0) == (1, 0, True)
+
+
+def wait_until_empty(agent, table):
+    deadline = time.monotonic() + 30
+    while agent.sql(f"SELECT 1 FROM {table}"):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_a_button_works_once_for_the_owner_after_a_restart(agent, gateway):
+    script = f"fs.appendFileSync('log', 'x'); return (await fetch('{agent.site.url}/a?b=<i>')).status"
+    gateway.start(run(script), "It is 200.")
+    gateway.say("get it")
+    question = gateway.sent()
+    assert ("/a?b=" in question["text"], "parse_mode" in question) == (True, False)
+    wait_until_empty(agent, "outbox")
+    gateway.restart()
+    gateway.press(question, "once", STRANGER)
+    token = question["reply_markup"]["inline_keyboard"][0][0]["callback_data"][1:]
+    gateway.post(callback_query={"id": "1", "from": {"id": OWNER}, "data": f"?{token}"})
+    gateway.settle()
+    assert agent.site.seen == []
+    gateway.press(question, "once")
+    gateway.press(question, "once")
+    assert gateway.sent()["text"] == "It is 200."
+    gateway.settle()
+    assert (len(agent.site.seen), (agent.home / "files/log").read_text(), agent.last_result().strip()) == (
+        1,
+        "x",
+        "200",
+    )
+
+
+def test_always_covers_its_host_and_method_alone(agent, gateway):
+    get, post = f"await fetch('{agent.site.url}/a');", f"await fetch('{agent.site.url}/a', {{method: 'POST'}})"
+    gateway.start(run(get), "one", run(get.replace("/a", "/b") + post), "You said no.")
+    gateway.say("get")
+    gateway.press(gateway.sent(), "GET for 127.0.0.1")
+    assert gateway.sent()["text"] == "one"
+    gateway.say("post")
+    gateway.press(gateway.sent(), "Reject")
+    assert gateway.sent()["text"] == "You said no."
+    assert [seen[0] for seen in agent.site.seen] == ["/a", "/b"]
+    assert "127.0.0.1" in agent.run("approvals", "list").stdout
+
+
+def test_a_new_message_drops_the_waiting_run(agent, gateway):
+    gateway.start(run(f"await fetch('{agent.site.url}')"), "Fine.")
+    gateway.say("get")
+    question = gateway.sent()
+    gateway.say("never mind")
+    assert gateway.sent()["text"] == "Fine."
+    gateway.press(question, "once")
+    gateway.settle()
+    assert agent.site.seen == []
+
+
+def test_a_kill_loses_no_update_and_repeats_no_run(agent, gateway):
+    is_asked = threading.Event()
+    agent.telegram.forgets_offsets = True
+    spin = run("fs.appendFileSync('log', 'x'); await new Promise((done) => setTimeout(done, 60000))")
+    gateway.start(lambda handler: (is_asked.set(), handler.rfile.read(1)), spin, "first", "second")
+    gateway.say("one")
+    gateway.say("two")
+    assert is_asked.wait(30)
+    gateway.restart()
+    while not (agent.home / "files/log").exists() or not (agent.home / "files/log").read_text():
+        time.sleep(0.01)
+    gateway.restart()
+    assert [gateway.sent()["text"], gateway.sent()["text"]] == ["first", "second"]
+    gateway.settle()
+    assert agent.sql("SELECT text FROM messages WHERE role = 0") == [("one",), ("two",)]
+    assert (agent.home / "files/log").read_text() == "x"
+    assert "may have had effects" in json.dumps(agent.model.requests[-1])
+
+
+def test_long_text_is_escaped_split_and_sent_after_a_429(agent, gateway):
+    code = "".join(f"if (a < {number} && b) 😀\n" for number in range(400))
+    agent.telegram.refusals += [{"error_code": 429, "parameters": {"retry_after": 1}}]
+    gateway.start(f"**Bold** <a href='x'>`a<b`\n```js\n{code}```\nEnd")
+    gateway.say("go")
+    pieces = [gateway.sent()["text"]]
+    while not pieces[-1].endswith("End"):
+        pieces.append(gateway.sent()["text"])
+    assert pieces[0].startswith("<b>Bold</b> &lt;a href='x'&gt;<code>a&lt;b</code>\n<pre>")
+    assert all(piece.count("<pre>") == piece.count("</pre>") == 1 for piece in pieces)
+    plain = [html.unescape(re.sub("<.*?>", "", piece)) for piece in pieces]
+    assert code in "".join(plain)
+    assert max(len(piece.encode("utf-16-le")) // 2 for piece in plain) <= 4096
+    first, second = [call[2] for call in agent.telegram.calls if call[0] == "sendMessage"][:2]
+    assert second - first >= 1
+
+
+def test_uploads_and_voice_notes(agent, gateway):
+    gateway.start(run("cat uploads/*_x.txt", language="sh"), "read", "heard")
+    gateway.say(document={"file_id": "1", "file_name": "../../x.txt"}, caption="look")
+    assert (gateway.sent()["text"], agent.last_result().strip()) == ("read", "file bytes")
+    gateway.say(voice={"file_id": "2"})
+    assert (gateway.sent()["text"], agent.last_result()) == ("heard", "spoken words")
+    assert b'filename="audio.ogg"' in agent.model.audio[0]
+    gateway.say(sticker={})
+    assert "could not be read" in gateway.sent()["text"]
+
+
+def test_a_missed_one_off_is_late_and_a_failure_is_reported(agent, gateway):
+    agent.run("cron", "add", "--at", "2099-01-01T09:00", "--message", "remind me", "--name", "Call")
+    agent.sql("UPDATE jobs SET schedule = '2001-01-01T09:00', next = 978339600")
+    gateway.start("Time to call.")
+    assert gateway.sent()["text"] == "Time to call."
+    agent.run("cron", "add", "--every", "1s", "--message", "tick", "--name", "Clock")
+    assert gateway.sent()["text"].startswith("Clock failed: ")
+    assert agent.run("cron", "disable", "2").returncode == 0
+    jobs = json.loads(agent.run("cron", "list", "--json").stdout)
+    assert [(job["outcome"], job["enabled"], job["next"] is None) for job in jobs] == [
+        ("ok", True, True),
+        ("failed", False, False),
+    ]
+    assert "already running" in agent.run("gateway").stderr
+
+
+def test_a_job_runs_a_script_with_no_model_and_no_telegram(agent, gateway):
+    del agent.env["TELEGRAM_BOT_TOKEN"]
+    agent.configure(allow=["cron.add"])
+    save = run("return 'tock'", save={"name": "tick", "description": "Ticks."})
+    agent.ask("tick", save, run("return cron.add({every: '1s', script: 'tick'})"), "Scheduled.")
+    gateway.start()
+    assert [gateway.process.stdout.readline() for _ in range(2)] == ["tock\n"] * 2
+    gateway.process.terminate()
+    assert (gateway.process.wait(30), len(agent.model.requests)) == (0, 3)
+
+
+def test_the_heartbeat_asks_only_if_there_is_work_and_may_stay_silent(agent, gateway):
+    agent.configure(users=[OWNER], heartbeat="1s")
+    idle = "# List\n<!-- a\nb -->\n- [ ]\n- [x] done\n"
+    (agent.home / "HEARTBEAT.md").write_text(idle)
+    gateway.start("HEARTBEAT_OK", "Water them.")
+    gateway.settle()
+    assert (agent.model.requests, agent.sql("SELECT count(*) FROM facts WHERE name = 'heartbeat'")) == ([], [(1,)])
+    (agent.home / "HEARTBEAT.md").write_text(idle + "- [ ] plants\n")
+    assert gateway.sent()["text"] == "Water them."
+
+
+def test_a_bad_token_ends_it_and_is_not_shown(agent, gateway):
+    agent.env["TELEGRAM_BOT_TOKEN"] = "1:wrong-token"
+    done = agent.run("gateway")
+    assert (done.returncode, "does not know" in done.stderr, "wrong-token" in done.stderr) == (125, True, False)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("--cron 61_*_*_*_* --message m", "no minute"),
+        ("--cron 0_0_30_2_* --message m", "never comes"),
+        ("--every 0s --message m", "not an interval"),
+        ("--at 2001-01-01T09:00 --message m", "has passed"),
+        ("--every 1h --at 2099-01-01T09:00 --message m", "exactly one"),
+        ("--every 1h --timezone ../x --message m", "no time zone"),
+        ("--every 1h --script absent", "no saved script"),
+        ("--every 1h", "either a message"),
+    ],
+)
+def test_a_job_is_checked_when_it_is_added(agent, words, message):
+    assert message in agent.run("cron", "add", *(word.replace("_", " ") for word in words.split())).stderr
+    assert agent.run("cron", "list").stdout == ""
