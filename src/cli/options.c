@@ -152,6 +152,9 @@ static int make_sandbox(nc_options *options) {
     if (nacre_host_new(&options->host, &from, &err)) return nc_complain("%s", err.message);
     options->host->on_log = say_line;
     nc_signals_guard(options->host);
+    for (const struct nc_setting *each = options->settings; each < options->settings + options->setting_count; each++)
+        if (each->option->apply == nc_set_mount && nc_check_mount(options->host, each->value, &err) != NACRE_OK)
+            return nc_complain("--mount %.*s: %s", NC_FMT(nacre_cstr(each->value)), err.message);
     if (nc_options_new_sandbox(&options->sandbox, options, &err)) return nc_complain("%s", err.message);
     if (options->config && !realpath(options->config, options->owner)) *options->owner = 0;
     return nacre_sandbox_validate(options->sandbox, &err) == NACRE_OK ? 0 : nc_complain("%s", err.message);

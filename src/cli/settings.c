@@ -1,10 +1,12 @@
 #include "cli/settings.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/document.h"
+#include "tools/exposure.h"
 
 nacre_status nc_set_grant(nacre_sandbox *sandbox, const char *value, nacre_error *err) {
     return nacre_sandbox_allow(sandbox, nacre_cstr(value), err);
@@ -17,7 +19,12 @@ static nacre_str last_field(nacre_str text) {
 }
 
 /* Read from the right, so that HOST may have colons of its own. */
-nacre_status nc_set_mount(nacre_sandbox *sandbox, const char *value, nacre_error *err) {
+typedef struct {
+    nacre_str host, guest;
+    nacre_mount_mode mode;
+} mount;
+
+static nacre_status read_mount(mount *out, const char *value, nacre_error *err) {
     static const char *const modes[] = {
         [NACRE_MOUNT_OVERLAY] = "overlay", [NACRE_MOUNT_RO] = "ro", [NACRE_MOUNT_RW] = "rw"};
     nacre_str host = nacre_cstr(value), guest = NC_LIT("/workspace"), field = last_field(host);
@@ -38,7 +45,23 @@ nacre_status nc_set_mount(nacre_sandbox *sandbox, const char *value, nacre_error
         host.len -= field.len + 1;
     }
     if (host.len == 0) return nc_fail(err, NACRE_EINVAL, "expected HOST[:GUEST][:MODE], where HOST is a folder");
-    return nacre_sandbox_mount(sandbox, host, guest, (nacre_mount_mode)mode, err);
+    *out = (mount){host, guest, (nacre_mount_mode)mode};
+    return NACRE_OK;
+}
+
+nacre_status nc_set_mount(nacre_sandbox *sandbox, const char *value, nacre_error *err) {
+    mount given;
+    nacre_status status = read_mount(&given, value, err);
+    return status == NACRE_OK ? nacre_sandbox_mount(sandbox, given.host, given.guest, given.mode, err) : status;
+}
+
+nacre_status nc_check_mount(const nacre_host *host, const char *value, nacre_error *err) {
+    mount given;
+    char folder[PATH_MAX];
+    nacre_status status = read_mount(&given, value, err);
+    if (status != NACRE_OK) return status;
+    (void)snprintf(folder, sizeof folder, "%.*s", (int)given.host.len, given.host.ptr);
+    return nc_exposure_check_mount(host, folder, given.mode == NACRE_MOUNT_RW, err);
 }
 
 static nacre_status split_pair(nacre_str *name, nacre_str *value, const char *pair, nacre_error *err) {

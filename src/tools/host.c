@@ -2,6 +2,7 @@
 
 #include "mcp/servers.h"
 #include "tools/builtin.h"
+#include "tools/exposure.h"
 
 enum { DEFAULT_HTTP_TIMEOUT_MS = 30000 };
 
@@ -34,6 +35,7 @@ nacre_status nacre_host_new(nacre_host **out, const nacre_host_options *options,
     if (!host) return nc_out_of_memory(err);
     host->http_timeout_ms = DEFAULT_HTTP_TIMEOUT_MS;
     status = nc_config_load(host, &settings, err);
+    if (status == NACRE_OK) status = nc_exposure_check_config(host, err);
     if (status == NACRE_OK && !host->has_no_builtins) status = add_builtins(host, err);
     const nc_json *servers = nc_json_get(&host->config.root, "mcpServers");
     if (status == NACRE_OK && servers) status = nc_mcp_servers_load(host, servers, err);

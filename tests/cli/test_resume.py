@@ -5,7 +5,7 @@ import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from support import nacre
+from support import ROOT, nacre
 
 
 @pytest.fixture
@@ -61,7 +61,7 @@ def test_a_refusal_does_not_use_the_save_up(run, tmp_path):
         (["s", "--approve", "7"], "no pending call"),
         (["s", "--approve", "1", "--reject", "1"], "twice"),
         (["s", "--approve", "1", "--suspend", "no/folder"], "cannot save"),
-        (["s", "--approve", "1", "--mount", "."], "no mount at"),
+        (["s", "--approve", "1", "--mount", ROOT / "docs"], "no mount at"),
         (["cut", "--approve", "1"], "cut short"),
         (["altered", "--approve", "1"], "altered"),
         (["foreign", "--approve", "1"], "another key"),

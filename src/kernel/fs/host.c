@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/syscall.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 /* From linux/openat2.h, which older systems lack. */
@@ -153,13 +154,21 @@ static int64_t open_by_name(nc_fs *fs, nc_origin *origin, int flags) {
     return -NC_EACCES;
 }
 
+/* In /proc, the host's own memory and environment pass for empty regular files. */
+static bool is_plain_file(int fd, const struct stat *info) {
+    enum { PROC_MAGIC = 0x9FA0 };
+    struct statfs system;
+    return S_ISREG(info->st_mode) && (info->st_blocks || (fstatfs(fd, &system) == 0 && system.f_type != PROC_MAGIC));
+}
+
 /* Merely opening a device or a FIFO has effects. So look first, and then open the very thing that was seen. */
 int64_t nc_host_open_regular(nc_fs *fs, nc_origin *origin, int flags) {
     struct stat info = {0};
     int64_t pinned = nc_host_pin(&info, fs, origin), fd = -NC_EACCES;
     if (pinned < 0) return pinned;
     flags |= O_CLOEXEC | O_NOCTTY | O_NONBLOCK;
-    if (S_ISREG(info.st_mode) && !fs->avoids_proc) {
+    bool is_plain = is_plain_file((int)pinned, &info);
+    if (is_plain && !fs->avoids_proc) {
         char path[48];
         (void)snprintf(path, sizeof path, "/proc/thread-self/fd/%d", (int)pinned);
         if ((fd = open(path, flags)) < 0) fd = nc_host_error();
@@ -167,7 +176,7 @@ int64_t nc_host_open_regular(nc_fs *fs, nc_origin *origin, int flags) {
     }
     close((int)pinned);
     nc_meter_spend(fs->meter, 2 * NC_STEPS_PER_HOST_CALL);
-    return S_ISREG(info.st_mode) && fs->avoids_proc ? open_by_name(fs, origin, flags) : fd;
+    return is_plain && fs->avoids_proc ? open_by_name(fs, origin, flags) : fd;
 }
 
 static uint32_t type_of(mode_t mode) {
