@@ -11,6 +11,4 @@ $(OBJ)/sqlite3.o: $(DEPS)/sqlite.stamp $(TOOLCHAIN)
 $(OBJ)/src/agent/db.o: $(DEPS)/sqlite.stamp
 $(OBJ)/src/agent/db.o $(BUILD)/tidy/src/agent/db.ok: HOST_CPPFLAGS += -isystem $(SQLITE)
 
-$(OUT)/nacre $(WHEEL_LIBRARY): $(AGENT_OBJECTS) $(OBJ)/sqlite3.o
-
 $(OUT)/tests/schedule: $(call objects,$(addprefix src/agent/,crontab.c schedule.c text.c))

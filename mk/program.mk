@@ -1,6 +1,6 @@
 # The nacre program.
 
-CLI_OBJECTS := $(call objects,$(sort $(wildcard src/cli/*.c)))
+CLI_OBJECTS := $(call objects,$(sort $(wildcard src/cli/*.c))) $(AGENT_OBJECTS) $(OBJ)/sqlite3.o
 
 $(OUT)/nacre: $(CLI_OBJECTS) $(HOST_OBJECTS) $(CORE_OBJECTS)
 	$(link)
