@@ -11,7 +11,8 @@ SECONDS ?= 600
 FUZZ_OUT := $(OUT)/fuzz
 # The puppet is the only guest, so that a run costs microseconds.
 FUZZ_OURS = $(call objects,tests/fuzz/fuzz.c tests/fuzz/puppet.c $(wildcard tests/fuzz/targets/*.c)) \
-	$(sort $(filter $(OBJ)/src/%,$(CORE_OBJECTS) $(HOST_OBJECTS) $(SERVE_OBJECTS)))
+	$(sort $(filter $(OBJ)/src/%,$(CORE_OBJECTS) $(HOST_OBJECTS) $(SERVE_OBJECTS))) \
+	$(call objects,$(addprefix src/agent/,$(addsuffix .c,crontab schedule text $(addprefix model/,anthropic fenced gemini openai wire))))
 FUZZ_REST = $(call guest_objects,puppet) $(SODIUM_PARTS:%=$(OBJ)/libsodium/%.o) $(patsubst %,$(OBJ)/llhttp/%.o,api http llhttp)
 FUZZ_INCLUDES = -Itests/fuzz -I$(BUILD)/generated -DSODIUM_STATIC -isystem $(SODIUM)/include -isystem $(LLHTTP)/include
 
