@@ -164,6 +164,10 @@ def test_nothing_is_coerced():
     assert not holds(Param("x") <= 2**53, 2**53 + 1)
 
 
+def test_what_is_not_json_is_never_allowed():
+    assert not box_of("a").can_call("a", {"x": object()}) and not holds(Param("x").exists(), object())
+
+
 def test_strings_are_ordered_as_python_orders_them():
     texts = ["", "a", "a\0", "ab", "aé", "b", "B", "é"]
     for kind, bound, text in itertools.product(["lt", "le", "gt", "ge"], filter(str.isascii, texts), texts):

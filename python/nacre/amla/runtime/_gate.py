@@ -11,7 +11,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ..._native import decode
+from ..._native import ConfigError, decode
 from ..._sandbox import Sandbox
 from ..auth import Claims
 from ..capabilities import CallLimitExceededError, ConstraintError, ToolCallCap, _where
@@ -79,9 +79,11 @@ class Gate:
         )
 
     def allows(self, method: str, params: dict[str, Any]) -> bool:
-        return not self._has_expired() and self.sandbox.can_call(
-            _policy.PROBE, {"path": method.split("/"), "params": params}
-        )
+        try:
+            allowed = self.sandbox.can_call(_policy.PROBE, {"path": method.split("/"), "params": params})
+        except ConfigError:  # The parameters are not JSON, so no script could send them.
+            return False
+        return allowed and not self._has_expired()
 
     def remaining(self) -> list[tuple[ToolCallCap, int | None]]:
         self._read_decisions()
