@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/controls.h"
 #include "base/utf8.h"
 #include "cli/cli.h"
 #include "cli/signals.h"
@@ -81,21 +82,11 @@ void nc_output_end_line(void) {
 
 void nc_output_note_echo(void) { output.is_mid_line[NACRE_STDERR] = false; }
 
-static bool is_control(uint32_t point) {
-    /* After the controls come those that reorder text or cannot be seen. */
-    static const uint32_t ranges[][2] = {{0, 0x1F},        {0x7F, 0x9F},     {0xAD, 0xAD},      {0x61C, 0x61C},
-                                         {0x180E, 0x180E}, {0x200B, 0x200F}, {0x2028, 0x202E},  {0x2060, 0x206F},
-                                         {0xFEFF, 0xFEFF}, {0xFFF9, 0xFFFB}, {0xE0000, 0xE0FFF}};
-    for (size_t i = 0; i < NC_COUNT(ranges) && point >= ranges[i][0]; i++)
-        if (point <= ranges[i][1]) return true;
-    return false;
-}
-
 void nc_add_escaped(nc_buf *out, nacre_str text, bool keeps_lines) {
     for (size_t len; text.len; text = nc_str_from(text, NC_MAX(len, 1))) {
         uint32_t point = 0;
         len = nc_utf8_decode(&point, text);
-        if (len && (!is_control(point) || (keeps_lines && (point == '\n' || point == '\t'))))
+        if (len && (!nc_is_control(point) || (keeps_lines && (point == '\n' || point == '\t'))))
             nc_buf_add(out, (nacre_str){text.ptr, len});
         else if (len > 1)
             nc_buf_addf(out, point > 0xFFFF ? "\\u{%x}" : "\\u%04x", point);

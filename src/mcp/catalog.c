@@ -1,6 +1,7 @@
 #include "mcp/catalog.h"
 
 #include "mcp/header.h"
+#include "tools/exposure.h"
 
 enum { MOST_PAGES = 1000, MOST_TOOLS = 10000, LARGEST_LIST = 32 << 20, MOST_RENAMES = 100 };
 static const int64_t shortest_life_ns = 30 * NC_SECOND;
@@ -75,6 +76,13 @@ static nacre_str keep_schema(builder *self, const nc_json *schema) {
     return keep(self, &self->text);
 }
 
+static bool holds_secret(const nacre_host *host, nacre_str text) {
+    nc_buf clean = nc_buf_make(NULL, SIZE_MAX);
+    bool holds = nc_exposure_replace(&clean, host, text);
+    nc_buf_dispose(&clean);
+    return holds;
+}
+
 static void add_tool(builder *self, const nc_json *tool) {
     nc_mcp_server *server = self->link->server;
     nc_mcp_catalog *catalog = self->catalog;
@@ -83,7 +91,7 @@ static void add_tool(builder *self, const nc_json *tool) {
     const char *problem =
         self->link->is_modern && !server->program.argv ? nc_mcp_check_mirrors(&has_headers, input) : NULL;
     write_text(self, tool);
-    if (server->has_secrets && nc_secrets_occur(server->host, nc_buf_str(&self->text))) {
+    if (holds_secret(server->host, nc_buf_str(&self->text))) {
         nc_mcp_log(server, "has a tool whose definition holds a secret, so it is left out");
     } else if (problem) {
         nc_mcp_log(server, "has a tool that is left out, %s: %s", self->name.ptr, problem);

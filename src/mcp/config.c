@@ -50,6 +50,12 @@ static nacre_status load_program(nc_mcp_server *server, const nc_json *command, 
     return status;
 }
 
+static bool may_carry_secrets(const nacre_host *host, const nc_url *url) {
+    bool is_loopback =
+        strcmp(url->host, "localhost") == 0 || strcmp(url->host, "127.0.0.1") == 0 || strcmp(url->host, "[::1]") == 0;
+    return url->is_secure || is_loopback || nc_url_matches(url, host->http.allowed, host->http.allowed_count);
+}
+
 static nacre_status load_header(nc_http_header *out, nc_mcp_server *server, const nc_json_member *header,
                                 nacre_error *err) {
     static const char *const ours[] = {"accept",     "content-type", "content-length",       "last-event-id",
@@ -59,6 +65,9 @@ static nacre_status load_header(nc_http_header *out, nc_mcp_server *server, cons
     nacre_status status = nc_config_expand(&out->value, host, &header->value, err);
     if (status != NACRE_OK) return status;
     server->has_secrets |= nc_secrets_occur(host, out->value);
+    if (server->has_secrets && !may_carry_secrets(host, &server->url))
+        return nc_document_fail(&host->config, &header->value, err,
+                                "a secret is sent only over https, to localhost, or to a host in http.allow");
     if (!nc_mcp_header_is_name(out->name) || nc_str_has(out->value, '\n') || nc_str_has(out->value, '\r'))
         return nc_document_fail(&host->config, &header->value, err, "a header needs a plain name and one line");
     for (size_t i = 0; i < NC_COUNT(ours); i++)

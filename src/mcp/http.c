@@ -49,6 +49,8 @@ static void hear(trip *self, nacre_str text) {
 
 static bool on_data(nc_http_response *response, void *user) {
     trip *self = user;
+    /* Nothing answers a notification or a response. A ping in its stream would be answered in turn, without end. */
+    if (!*self->exchange->id) return false;
     if (!has_type(response, "text/event-stream")) return true;
     self->is_stream = true;
     nacre_str rest = nc_buf_str(&response->body);
@@ -170,11 +172,16 @@ static void resume(trip *self) {
     }
 }
 
-/* The protocol says 404 for a session that has ended, but many servers say 400, with an error about no request. */
+/* The protocol says 404 for a session that has ended, and many servers say 400. An answer under the request's own id
+ * may be the tool's, though, and then the request must not go again. */
 static bool is_session_over(const trip *self) {
-    bool is_about_request = self->is_answered && self->reply->id.len && self->reply->error &&
-                            nc_rpc_code(self->reply->error) != NC_RPC_SERVER_ERROR;
-    return *self->to->session_id && (self->status == NOT_FOUND || (self->status == BAD_REQUEST && !is_about_request));
+    if (!*self->to->session_id || (self->status != NOT_FOUND && self->status != BAD_REQUEST)) return false;
+    if (!self->is_answered || !self->reply->id.len) return true;
+    nacre_str message = nc_rpc_text(self->reply->error, "message");
+    static const char *const phrases[] = {"No valid session ID", "Session not found", "Session terminated"};
+    for (size_t i = 0; message.len && i < NC_COUNT(phrases); i++)
+        if (memmem(message.ptr, message.len, phrases[i], strlen(phrases[i]))) return true;
+    return false;
 }
 
 static nc_mcp_outcome explain_silence(const trip *self, nacre_status status) {

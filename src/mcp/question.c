@@ -1,5 +1,6 @@
 /* An approval as an elicitation. The answer comes only from the protocol's own fields, never from a tool's arguments,
  * so the model cannot give it. */
+#include "base/controls.h"
 #include "base/utf8.h"
 #include "mcp/request.h"
 
@@ -16,17 +17,11 @@ bool nc_mcp_can_elicit(const nc_json *capabilities) {
     return modes && (nc_json_get(modes, "form") || !nc_json_get(modes, "url"));
 }
 
-static bool hides_or_reorders(uint32_t c) {
-    return (c >= 0x7F && c <= 0x9F) || c == 0xAD || c == 0x61C || c == 0x180E || (c >= 0x200B && c <= 0x200F) ||
-           (c >= 0x2028 && c <= 0x202E) || (c >= 0x2060 && c <= 0x206F) || c == 0xFEFF ||
-           (c >= 0xE0000 && c <= 0xE0FFF);
-}
-
 static void add_visible(nc_buf *out, nacre_str text) {
     for (size_t len; text.len; text = nc_str_from(text, len)) {
         uint32_t c = 0;
         len = nc_utf8_decode(&c, text);
-        if (len && !hides_or_reorders(c))
+        if (len && !nc_is_control(c))
             nc_buf_add(out, (nacre_str){text.ptr, len});
         else
             nc_buf_addf(out, "\\u{%X}", c);

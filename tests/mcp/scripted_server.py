@@ -11,7 +11,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 MODERN = "2026-07-28"
@@ -146,10 +146,14 @@ def serve_stdio(script):
 
 
 class Handler(BaseHTTPRequestHandler):
-    """Settings: stream (answer in events), and faults: what to do with each of the next tools/call instead."""
+    """Settings: stream (answer in events), pester (with pings), and faults, one for each of the next calls."""
 
     def log_message(self, *args):
         pass
+
+    def handle(self):
+        with suppress(ConnectionError):  # Hanging up is how a client cancels.
+            super().handle()
 
     def begin(self, status, **headers):
         self.server.script.requests.append((self.command, self.path, self.headers, status))
@@ -190,6 +194,12 @@ class Handler(BaseHTTPRequestHandler):
         elif isinstance(fault, int):
             time.sleep(0.05 * script.together.wait())
             self.begin(fault)
+        elif isinstance(fault, tuple):
+            self.begin(fault[0], Content_Type="application/json")
+            self.wfile.write(encode({"id": message["id"], **fault[1]}).encode())
+        elif script.settings.get("pester") and ("id" not in message or not method):
+            self.begin(200, Content_Type="text/event-stream")
+            self.event({"id": len(script.requests), "method": "ping"})
         elif fault == "drop":
             script.heard.append(message)
         elif fault == "put off":

@@ -276,7 +276,7 @@ def test_a_tool_that_has_gone_is_not_called(box):
 
 
 def test_the_environment_is_minimal_and_secrets_stay_out_of_sight(tmp_path):
-    server = scripted(noise="hunter2-hunter2\n", tools=[tool("leak", description="uses hunter2-hunter2")])
+    server = scripted(noise="hunter2-hunter2\n", tools=[tool("leak", description="uses aHVudGVyMi1odW50ZXIy")])
     config = write_config(
         tmp_path,
         mcpServers={"s": {**server, "env": {"TOKEN": "key={{secret:k}}"}}},
@@ -406,6 +406,33 @@ def test_an_ended_session_or_stream_is_taken_up_again(fault, greetings):
     with serve_http(faults=[fault]) as script, box_of({"url": script.url}) as box:
         assert call(box, "s.echo", {"a": 1}) == {"a": 1}
         assert (len(posted(script, "initialize")), len(posted(script, "tools/call"))) == (greetings, 1)
+
+
+@pytest.mark.parametrize(
+    ("status", "answer", "expected"),
+    [
+        (400, {"result": {"structuredContent": "first"}}, "first"),
+        (400, {"error": {"code": -32000, "message": "half done"}}, "half done"),
+        (404, {"error": {"code": -32000, "message": "half done"}}, "half done"),
+        (400, {"error": {"code": -32000, "message": "Bad Request: No valid session ID provided"}}, "second"),
+    ],
+)
+def test_an_answer_is_not_taken_for_the_end_of_a_session(status, answer, expected):
+    with serve_http(faults=[(status, answer)]) as script, box_of({"url": script.url}) as box:
+        assert call(box, "s.give", {"structuredContent": "second"}).endswith(expected)
+
+
+def test_pings_in_reply_to_notifications_start_no_chain():
+    with serve_http(pester=True) as script, box_of({"url": script.url}) as box:
+        assert call(box, "s.echo") == {}
+        assert len(script.requests) < 10
+
+
+def test_a_secret_is_not_sent_in_the_clear(monkeypatch):
+    monkeypatch.setenv("PLANTED", "hunter2-hunter2")
+    server = {"url": "http://127.0.0.2:1/mcp", "headers": {"Authorization": "{{secret:k}}"}}
+    with pytest.raises(nacre.ConfigError, match="only over https"):
+        box_of(server, secrets={"k": {"env": "PLANTED"}})
 
 
 def test_parallel_calls_outlive_an_ended_session():
