@@ -82,6 +82,37 @@ nacre_status nacre_approvals_list(nacre_bytes *out, const nacre_approvals *store
 /* Gives NACRE_ENOTFOUND if no decision has the id. */
 nacre_status nacre_approvals_revoke(const nacre_approvals *store, nacre_str id, nacre_error *err);
 
+/* ---- Workspaces ---- */
+
+/* Ties a sandbox's /workspace to revisions in a folder or in S3. Only the thread that may use the sandbox may use it.
+ * These functions wait for the store, and so does a run when it first reads a file. */
+typedef struct nacre_workspace nacre_workspace;
+
+typedef struct {
+    char id[65]; /* in hexadecimal; empty for none */
+} nacre_revision;
+
+/* Loads a revision, with its marks, into a sandbox whose /workspace has no files. One that was restored from a save
+ * keeps its files, and goes on from the revision that they came from. `url` is a path or s3://BUCKET/PREFIX.
+ * `settings` is empty, or a JSON object with any of "tenant", "revision", "publish", "lease", "lease_ms", "include",
+ * "exclude", "gitignore", "keep", "max_entries" and "max_bytes". Gives NACRE_ELOCKED if another has the lease. */
+nacre_status nacre_workspace_open(nacre_workspace **out, nacre_sandbox *sandbox, nacre_str url, nacre_str settings,
+                                  nacre_error *err);
+
+/* Publishes the files, if they or the marks have changed or `name` is not empty, and gives their revision. After
+ * NACRE_ESTALE or NACRE_ELOCKED the current revision is untouched, and `out`, which may be NULL, is a named revision
+ * that keeps the work. */
+nacre_status nacre_workspace_commit(nacre_revision *out, nacre_workspace *workspace, nacre_str name, nacre_error *err);
+
+/* For after each run: commits if the setting "publish" says so, which it never does for a cancelled or suspended run.
+ * Its default, "manual", leaves that to the caller. */
+nacre_status nacre_workspace_finish(nacre_revision *out, nacre_workspace *workspace, nacre_run_status run,
+                                    nacre_error *err);
+
+/* Gives up the lease, before or after the sandbox is freed. It and its forks can still read their files. Accepts NULL.
+ */
+void nacre_workspace_close(nacre_workspace *workspace);
+
 #pragma GCC visibility pop
 #ifdef __cplusplus
 }

@@ -7,7 +7,7 @@ with nacre.Sandbox(tools=[get_weather]) as box:
 from ._calls import CallContext, current_call
 from ._decisions import ApprovalRequest, Decision
 from ._native import VERSION as __version__
-from ._native import ConfigError, Error
+from ._native import ConfigError, Error, StaleRevision, WorkspaceLocked
 from ._output import Output
 from ._result import CallRecord, Failure, Result, Usage
 from ._sandbox import Sandbox
@@ -23,7 +23,9 @@ __all__ = [
     "Output",
     "Result",
     "Sandbox",
+    "StaleRevision",
     "Usage",
+    "WorkspaceLocked",
     "__version__",
     "current_call",
 ]

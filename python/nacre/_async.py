@@ -88,6 +88,8 @@ class AsyncRun(Run):
             self.start(language, code, stdin, fresh)
             done = await self._drive()
             has_stragglers = self.tasks is not None and not all(call.answered for call in tuple(self.tasks.started))
+            if self.publishes:
+                await self._on_thread(partial(self.publish, done))
         except asyncio.CancelledError:
             await self._abort()
             raise

@@ -54,7 +54,10 @@ class BlockingRun(Run):
             if self.queue[0] is not self:
                 self._wait_for_turn()
             self.start(language, code, stdin, fresh)
-            return Result(self._drive())
+            done = self._drive()
+            if self.publishes:
+                self.publish(done)
+            return Result(done)
         finally:
             self.finish()
             if self.events:

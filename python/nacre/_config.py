@@ -14,15 +14,22 @@ if TYPE_CHECKING:
 
 _KEYWORDS = (
     *("tools", "grants", "guards", "limits", "env", "mounts", "secrets", "http", "files", "config", "inline"),
-    *("approve", "approvals", "on_event", "on_event_error", "audit", "capture_content", "trace_id", "mcpServers"),
+    *(
+        "approve",
+        "approvals",
+        "on_event",
+        "on_event_error",
+        "audit",
+        "capture_content",
+        "trace_id",
+        "workspace",
+        "mcpServers",
+    ),
 )
 BUILT_IN_TOOLS = ("http.request", "web.fetch")
-_UNSUPPORTED = ("workspace",)
 
 
 def refuse_keyword(name: str) -> ConfigError:
-    if name in _UNSUPPORTED:
-        return ConfigError(f"this version of Nacre cannot honour {name}=, so it will not run with it; remove it")
     from difflib import get_close_matches
 
     likely = get_close_matches(name, _KEYWORDS, 1)

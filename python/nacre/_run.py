@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from contextvars import Context
 
     from ._approver import Asking
-    from ._native import Approval, Call
+    from ._native import Approval, Call, Done
     from ._output import Output
     from ._resume import Resumption
     from ._sandbox import Sandbox
@@ -52,6 +52,7 @@ class Run:
         self.queue = sandbox._queue
         self.approve = sandbox._approve
         self.store = sandbox._store
+        self.publishes = sandbox._publishes
         self.events = sandbox._events
         self.trace = sandbox._trace if trace_id is None else to_bytes(trace_id, "trace_id")
         self.on_output = on_output
@@ -98,6 +99,12 @@ class Run:
             self._is_audited = True
         streams = self.on_output is not None
         self.box.start(self.number, language, source, data, fresh, streams, can_ask, can_suspend, self.trace)
+
+    def publish(self, done: Done) -> None:
+        """Comes before finish(), so that no other run has begun."""
+        from ._workspace import publish_run
+
+        publish_run(self.box, done)
 
     def end_audit(self, on_delivered: Callable[[], object]) -> float:
         """Follows finish(). Gives how many seconds to wait for `on_delivered`."""

@@ -40,6 +40,8 @@ class Sandbox:
         mcpServers: MCP servers by name, each with a "command" or a "url". Their tools are named SERVER.TOOL.
         http: Settings of the built-in tools http.request and web.fetch.
         files: The files to start with, by path.
+        workspace: A folder or "s3://BUCKET/PREFIX" that /workspace is loaded from and commit() publishes to; or a
+            mapping with that as its "url", and settings such as "revision", "lease" and "publish".
         config: A configuration file. The other keywords add to it.
         inline: Call plain handlers on the thread that started the run, for those that are bound to it. They then run
             one at a time, and no limit or cancel can end a run until its handler returns.
@@ -61,6 +63,7 @@ class Sandbox:
         "_events",
         "_inline",
         "_is_loaded",
+        "_publishes",
         "_queue",
         "_store",
         "_tools",
@@ -82,6 +85,7 @@ class Sandbox:
         http: Mapping[str, Any] | None = None,
         mcpServers: Mapping[str, Mapping[str, Any]] | None = None,
         files: Mapping[str, Data] | None = None,
+        workspace: str | PathLike[str] | Mapping[str, Any] | None = None,
         config: str | PathLike[str] | None = None,
         inline: bool = False,
         approve: Approver | None = None,
@@ -101,6 +105,7 @@ class Sandbox:
         self._trace = b"" if trace_id is None else to_bytes(trace_id, "trace_id")
         self._events: Events | None = None
         self._inline = inline
+        self._publishes = False
         self._queue: list[Run] = []
         self._tools: dict[str, Tool] = {}
         commands = None
@@ -141,11 +146,18 @@ class Sandbox:
                 raise ConfigError("capture_content must be True or False")
             sink = self._box.audit(to_path(audit, "audit"), on_event is not None, capture_content)
             self._events = Events(sink, on_event, on_event_error)
+        if workspace is not None:
+            self._open_workspace(workspace)
         if files is not None:
             if not hasattr(files, "items"):
                 raise ConfigError("files must be a mapping from path to contents")
             for path, data in files.items():
                 self.files[path] = data
+
+    def _open_workspace(self, workspace: object) -> None:
+        from ._workspace import open_workspace
+
+        self._publishes = open_workspace(self._box, workspace)
 
     def js(
         self,
@@ -240,6 +252,20 @@ class Sandbox:
         await run.resumption.claim_async(self._claim)
         return await run.execute(RESUME, "", b"", False)
 
+    def commit(self, name: str | None = None) -> str | None:
+        """Publishes /workspace, between runs, and gives its revision's id, or None if it has never had anything.
+
+        Args:
+            name: For the revision, which is then kept until the name is dropped or moves to another.
+
+        Raises:
+            StaleRevision: Another writer has published first. The work is kept as the exception's `revision`.
+            WorkspaceLocked: The same, but because another writer has the lease.
+        """
+        if name == "":
+            raise ConfigError("a revision's name cannot be empty")
+        return self._box.commit(b"" if name is None else to_bytes(name, "a revision's name"))
+
     def save(self, key: Data | None = None) -> bytes:
         """The files, variables and policy, and the run if one is suspended. With `key`, the save is signed."""
         return self._box.save(_to_key(key))
@@ -258,8 +284,8 @@ class Sandbox:
         Args:
             key: The one that it was saved with. Without one, anybody who could change the save sets the policy.
             claim: Gets the save's id before a resume, and must return True. Let it do so once for each id.
-            options: As for Sandbox(). Give tools, mounts and secrets again. Grants, guards and limits only narrow the
-                saved ones.
+            options: As for Sandbox(). Give tools, mounts, secrets and the workspace again. Grants, guards and limits
+                only narrow the saved ones.
         """
         if not isinstance(data, bytes | bytearray | memoryview):
             raise ConfigError(f"a save is bytes, not {type(data).__name__}")
@@ -267,12 +293,15 @@ class Sandbox:
             raise ConfigError("claim must be a function of one argument")
         if "files" in options:
             raise ConfigError("a save has its own files; write to .files once it is loaded")
+        workspace = options.pop("workspace", None)
         sandbox = cls.__new__(cls)
         sandbox._is_loaded = True
         sandbox.__init__(**options)  # type: ignore[misc]
         sandbox._claim = claim
         try:
             sandbox._box.load(bytes(data), _to_key(key))
+            if workspace is not None:
+                sandbox._open_workspace(workspace)
         except BaseException:
             sandbox.close()
             raise
@@ -317,7 +346,7 @@ class Sandbox:
 
     def _derive(self, box: Box) -> Self:
         other = object.__new__(type(self))
-        other._box, other._queue, other._claim = box, [], None
+        other._box, other._queue, other._claim, other._publishes = box, [], None, False
         other._tools, other._inline, other._approve = self._tools, self._inline, self._approve
         other._store, other._events, other._trace = self._store, self._events, self._trace
         return other

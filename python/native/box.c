@@ -22,9 +22,16 @@ bool np_box_enter(np_box *box, bool is_for_run) {
 
 static void release(np_box *box) {
     nacre_host *host = box->host;
+    nacre_workspace *workspace = box->workspace;
     nacre_sandbox_free(box->sandbox);
     box->sandbox = NULL;
     box->host = NULL;
+    box->workspace = NULL;
+    if (workspace) {
+        PyThreadState *closer = PyEval_SaveThread();
+        nacre_workspace_close(workspace);
+        PyEval_RestoreThread(closer);
+    }
     if (!host || --*box->host_users > 0) return;
     nc_free(NULL, box->host_users);
     if (box->made_at != np_forks) return; /* Its threads and programs are the parent's. */
@@ -237,6 +244,9 @@ static PyMethodDef methods[] = {
     {"save", np_state_save, METH_O},
     {"load", np_state_load, METH_VARARGS},
     {"suspension", np_state_suspension, METH_NOARGS},
+    {"open_workspace", np_workspace_open, METH_VARARGS},
+    {"commit", np_workspace_commit, METH_O},
+    {"finish_run", np_workspace_finish, METH_VARARGS},
     {"add_tool", box_add_tool, METH_VARARGS},
     {"validate", box_validate, METH_NOARGS},
     {"audit", np_sink_open, METH_VARARGS},

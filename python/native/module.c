@@ -1,6 +1,6 @@
 #include "native.h"
 
-PyObject *np_error, *np_config_error;
+PyObject *np_error, *np_config_error, *np_stale_revision, *np_workspace_locked;
 PyTypeObject *np_box_type, *np_call_type, *np_result_type, *np_approval_type, *np_sink_type;
 unsigned np_forks;
 
@@ -8,6 +8,7 @@ PyObject *np_raise(nacre_status status, const nacre_error *err) {
     if (status == NACRE_ENOMEM) return PyErr_NoMemory();
     PyObject *type = np_error;
     if (status == NACRE_ECONFIG || status == NACRE_EINVAL) type = np_config_error;
+    if (status == NACRE_ELOCKED) type = np_workspace_locked;
     PyObject *message = np_text(nacre_cstr(err->message));
     if (message) PyErr_SetObject(type, message);
     Py_XDECREF(message);
@@ -72,6 +73,10 @@ PyMODINIT_FUNC PyInit__native(void) {
     PyObject *module = PyModule_Create(&definition);
     if (module && add_error(&np_error, module, "nacre.Error", "Misuse of Nacre. A failing script is a result.", NULL) &&
         add_error(&np_config_error, module, "nacre.ConfigError", "A tool, policy or option is wrong.", np_error) &&
+        add_error(&np_stale_revision, module, "nacre.StaleRevision", "Another writer has published first.", np_error) &&
+        add_error(&np_workspace_locked, module, "nacre.WorkspaceLocked", "Another writer has the lease.", np_error) &&
+        PyObject_SetAttrString(np_error, "result", Py_None) == 0 &&
+        PyObject_SetAttrString(np_workspace_locked, "revision", Py_None) == 0 &&
         add_type(&np_box_type, module, &np_box_spec) && add_type(&np_call_type, module, &np_call_spec) &&
         add_type(&np_result_type, module, &np_result_spec) && add_type(&np_approval_type, module, &np_approval_spec) &&
         add_type(&np_sink_type, module, &np_sink_spec) &&

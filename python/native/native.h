@@ -17,7 +17,7 @@
 
 /* ---- module.c ---- */
 
-extern PyObject *np_error, *np_config_error;
+extern PyObject *np_error, *np_config_error, *np_stale_revision, *np_workspace_locked;
 extern PyTypeObject *np_box_type, *np_call_type, *np_result_type, *np_approval_type, *np_sink_type;
 /* How many forks lie between this process and the one that imported the module. */
 extern unsigned np_forks;
@@ -50,6 +50,7 @@ typedef struct {
     PyObject base;
     nacre_sandbox *sandbox;
     nacre_host *host;
+    nacre_workspace *workspace;
     size_t *host_users; /* under the GIL: forks and children share the host */
     pthread_mutex_t lock;
     pthread_mutex_t turnstile; /* held while waiting for `lock`, so that a run cannot take it back at once */
@@ -90,6 +91,12 @@ PyObject *np_state_child(PyObject *self, PyObject *args);
 PyObject *np_state_save(PyObject *self, PyObject *key);
 PyObject *np_state_load(PyObject *self, PyObject *args);
 PyObject *np_state_suspension(PyObject *self, PyObject *unused);
+
+/* ---- workspace.c ---- */
+
+PyObject *np_workspace_open(PyObject *self, PyObject *args);
+PyObject *np_workspace_commit(PyObject *self, PyObject *label);
+PyObject *np_workspace_finish(PyObject *self, PyObject *args);
 
 /* ---- run.c ---- */
 

@@ -24,5 +24,6 @@ int nc_scripts_command(char **words);
 
 /* Reads a secret's value, unseen at a terminal, and stores it. */
 nacre_status nc_secret_ask(const char *name, nacre_error *err);
+int nc_workspace_command(char **words);
 
 #endif

@@ -22,7 +22,7 @@ static const struct {
     {"serve", "serve MCP over HTTP, to many tenants", nc_serve_command},
     {"token", "make keys, and mint, narrow and inspect tokens for serve", nc_token_command},
     {"secret", "store, list and remove secrets", nc_secret_command},
-    {"workspace"},
+    {"workspace", "list, compare, restore, import, export and verify revisions", nc_workspace_command},
 };
 
 static int print_help(void) {

@@ -9,7 +9,7 @@
 #include "cli/signals.h"
 #include "tools/host.h"
 
-typedef enum { CONFIG, SETTING, JSON, AUDIT, CAPTURE, TRACE, SUSPEND, APPROVE, REJECT, HELP, NOT_YET } option_kind;
+typedef enum { CONFIG, SETTING, JSON, AUDIT, CAPTURE, TRACE, SUSPEND, APPROVE, REJECT, HELP, WORKSPACE } option_kind;
 
 typedef struct {
     const char *name, *value_name;
@@ -28,6 +28,7 @@ static const option known[] = {
     {"--allow", "PATTERN", SETTING, "grant the tools that match, with no conditions", nc_set_grant},
     {"--mount", "HOST[:GUEST][:MODE]", SETTING, "show a folder at GUEST (/workspace); MODE: overlay (default), ro, rw",
      nc_set_mount},
+    {"--workspace", "URL", WORKSPACE, "keep /workspace in a folder or in S3; nacre workspace --help has its settings"},
     {"--limit", "NAME=VALUE", SETTING, "set a limit, such as cpu_ms or memory_mb; none lifts it", nc_set_limit},
     {"--env", "NAME=VALUE", SETTING, "set a variable for scripts, which inherit none", nc_set_env},
     {"--json", NULL, JSON, "print the result as JSON, and nothing else"},
@@ -38,14 +39,13 @@ static const option known[] = {
     {"--approve", "ID", APPROVE, "approve the pending call ID"},
     {"--reject", "ID", REJECT, "reject the pending call ID"},
     {"--help", NULL, HELP, "print this help"},
-    {"--workspace", "URL", NOT_YET},
 };
 
 static bool runs_scripts(const nc_usage *usage) { return usage->code_option || usage->resumes; }
 
 static bool applies(const option *row, const nc_usage *usage) {
     if (row->kind == APPROVE || row->kind == REJECT) return usage->resumes;
-    return row->kind != SUSPEND || runs_scripts(usage);
+    return (row->kind != SUSPEND && row->kind != WORKSPACE) || runs_scripts(usage);
 }
 
 static int print_help(const nc_usage *usage) {
@@ -90,13 +90,18 @@ static int take(nc_options *options, const option *row, const char *value) {
     case CAPTURE: options->capture_content = true; break;
     case TRACE: options->trace_id = value; break;
     case HELP: options->help = true; break;
-    case NOT_YET: return nc_complain("%s is not in this version of Nacre (" NACRE_VERSION ")", row->name);
+    case WORKSPACE:
+        if (options->workspace->url) return nc_complain("--workspace is given twice; name one");
+        options->workspace->url = value;
+        break;
     }
     return 0;
 }
 
 /* Reads "--name", "--name=value" or "--name value", and moves past it. */
 static int read_option(nc_options *options, const nc_usage *usage, char ***words) {
+    int status;
+    if (runs_scripts(usage) && nc_workspace_flag_read(&status, &options->workspace->flags, words, NULL)) return status;
     nacre_str value = nacre_cstr(*(*words)++), name;
     nc_str_split(&name, &value, '=');
     if (nc_str_is(name, "-h")) name = NC_LIT("--help");
@@ -105,7 +110,7 @@ static int read_option(nc_options *options, const nc_usage *usage, char ***words
     if (row == known + NC_COUNT(known)) return refuse_unknown(usage, name);
     if (!applies(row, usage)) return nc_complain("nacre %s does not take %s", usage->command, row->name);
     if (!row->value_name && value.ptr) return nc_complain("%s takes no value", row->name);
-    if (!row->value_name || value.ptr || row->kind == NOT_YET) return take(options, row, value.ptr);
+    if (!row->value_name || value.ptr) return take(options, row, value.ptr);
     return **words ? take(options, row, *(*words)++) : nc_complain("%s needs a value: %s", row->name, row->value_name);
 }
 
@@ -128,6 +133,8 @@ static int read_words(nc_options *options, const nc_usage *usage, char **words) 
     }
     while (*words) *operand++ = *words++;
     *operand = NULL;
+    if (status == 0 && !options->help && options->workspace->flags.first && !options->workspace->url)
+        return nc_complain("%s needs --workspace URL", options->workspace->flags.first);
     if (options->has_code && !options->operands[0]) return nc_complain("%s needs a value: CODE", usage->code_option);
     return status;
 }
@@ -177,7 +184,8 @@ int nc_options_run(const nc_usage *usage, char **words, int (*command)(const nc_
                    const void *context) {
     size_t count = 0;
     while (words[count]) count++;
-    nc_options options = {.settings = nc_alloc(NULL, (count + 1) * sizeof *options.settings)};
+    nc_workspace_option workspace = {0};
+    nc_options options = {.workspace = &workspace, .settings = nc_alloc(NULL, (count + 1) * sizeof *options.settings)};
     int status = options.settings ? read_words(&options, usage, words) : nc_complain("out of memory");
     if (status == 0 && options.help)
         status = print_help(usage);
@@ -185,10 +193,26 @@ int nc_options_run(const nc_usage *usage, char **words, int (*command)(const nc_
              (!(runs_scripts(usage) || usage->serves) || (status = start_audit(&options)) == 0))
         status = command(&options, context);
     nacre_sandbox_free(options.sandbox);
+    nacre_workspace_close(workspace.handle);
+    nc_workspace_flags_dispose(&workspace.flags);
     nacre_audit_file_close(options.audit_file);
     nc_signals_free_host(options.host);
     nc_free(NULL, options.settings);
     return status;
+}
+
+int nc_options_open_workspace(const nc_options *options) {
+    nc_workspace_option *workspace = options->workspace;
+    if (!workspace->url) return 0;
+    nc_buf settings = nc_buf_make(NULL, SIZE_MAX);
+    nc_workspace_flags_write(&settings, &workspace->flags, "success");
+    nacre_error err;
+    nacre_status status = settings.status
+                              ? nc_out_of_memory(&err)
+                              : nacre_workspace_open(&workspace->handle, options->sandbox, nacre_cstr(workspace->url),
+                                                     nc_buf_str(&settings), &err);
+    nc_buf_dispose(&settings);
+    return status == NACRE_OK ? 0 : nc_complain("%s", err.message);
 }
 
 const char *nc_options_allowed(const nc_options *options, size_t index) {

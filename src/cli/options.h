@@ -5,6 +5,7 @@
 #include <limits.h>
 
 #include "base/buf.h"
+#include "cli/workspace_flags.h"
 #include "nacre_host.h"
 
 typedef struct {
@@ -14,6 +15,12 @@ typedef struct {
     bool resumes;
     bool serves; /* it runs the scripts that its clients send */
 } nc_usage;
+
+typedef struct {
+    const char *url; /* or NULL */
+    nc_workspace_flags flags;
+    nacre_workspace *handle;
+} nc_workspace_option;
 
 typedef struct {
     bool json, help, capture_content;
@@ -26,6 +33,7 @@ typedef struct {
     nacre_host *host;
     nacre_sandbox *sandbox;
     nacre_audit_file *audit_file; /* for commands that run scripts */
+    nc_workspace_option *workspace;
 } nc_options;
 
 /* Reads the options, makes the sandbox that they describe, calls `command` and frees it all. Handles --help and
@@ -35,6 +43,9 @@ int nc_options_run(const nc_usage *usage, char **words, int (*command)(const nc_
 
 /* Makes another such sandbox, with budgets and marks of its own, and no audit. Free it whether or not this fails. */
 nacre_status nc_options_new_sandbox(nacre_sandbox **out, const nc_options *options, nacre_error *err);
+
+/* Opens the --workspace, if there is one. That comes after a save is loaded. Returns the exit status. */
+int nc_options_open_workspace(const nc_options *options);
 
 /* Returns the pattern of an --allow, counted from 0, or NULL past the last. */
 const char *nc_options_allowed(const nc_options *options, size_t index);

@@ -14,7 +14,7 @@
 #define HELP                                                                                                 \
     "Usage: nacre resume FILE [OPTION...] (--approve ID | --reject ID)...\n\n"                               \
     "Goes on with a run that --suspend saved, once only. No call is made again and no output is repeated.\n" \
-    "Give the same --config and --mount as before. The saved grants, guards and limits stay in force.\n"     \
+    "Give the same --config, --mount and --workspace as before. The saved policy stays in force.\n"          \
     "A pending call that gets no decision is asked about at a terminal, or else saved to FILE again.\n"
 
 struct nc_resumption {
@@ -93,6 +93,18 @@ static int load(const nc_options *options, const char *path) {
     return status;
 }
 
+/* Without it the run would go on, and its files would be lost. */
+static int check_workspace(const nc_options *options) {
+    nacre_bytes json;
+    nacre_error err;
+    if (nacre_sandbox_provenance(&json, options->sandbox, &err) != NACRE_OK) return nc_complain("%s", err.message);
+    bool had_one = !strstr(json.ptr, "\"origin\":\"\"");
+    nacre_bytes_free(&json);
+    if (had_one == (options->workspace->url != NULL)) return 0;
+    return nc_complain(had_one ? "the saved run has a workspace; give --workspace again"
+                               : "the saved run has no workspace; leave --workspace out");
+}
+
 static int go_on(const nc_options *options, const nc_json *suspension) {
     if (suspension->type != NC_JSON_OBJECT) return nc_complain("%s has no suspended run", options->operands[0]);
     nc_resumption resumption = {nc_json_get(suspension, "pending")};
@@ -102,6 +114,7 @@ static int go_on(const nc_options *options, const nc_json *suspension) {
     if ((options->suspend || !decides_all) &&
         !nc_suspend_prepare(options->suspend ? options->suspend : options->operands[0]))
         return NC_EXIT_OWN_ERROR;
+    if (check_workspace(options) != 0 || nc_options_open_workspace(options) != 0) return NC_EXIT_OWN_ERROR;
     return nc_suspend_claim(nc_json_get(suspension, "id")->text) ? nc_run_resumed(options, &resumption)
                                                                  : NC_EXIT_OWN_ERROR;
 }

@@ -112,6 +112,13 @@ static int report_text(const nacre_result *result, bool is_interactive) {
     return nacre_result_exit_code(result);
 }
 
+/* It comes before the report, so that whoever reads the result finds the files published. */
+static bool publish(nacre_error *err, const attached_run *run, const nacre_result *result) {
+    nacre_workspace *workspace = run->options->workspace->handle;
+    if (!workspace) return true;
+    return nacre_workspace_finish(NULL, workspace, nacre_result_status(result), err) == NACRE_OK;
+}
+
 static int run_and_report(attached_run *run, const nacre_run_options *script, bool is_interactive) {
     nacre_sandbox *sandbox = run->options->sandbox;
     nacre_error err;
@@ -133,8 +140,10 @@ static int run_and_report(attached_run *run, const nacre_run_options *script, bo
     } else if (nacre_result_status(result) == NACRE_RUN_SUSPENDED && !nc_suspend(run->options, result)) {
         nc_say("the run is lost; the calls that it made have had their effects");
     } else if (!nc_output_is_broken()) {
+        bool has_failed = !publish(&err, run, result);
         if (is_interactive && nc_signal_caught() == SIGINT) nc_output_write(NACRE_STDERR, NC_LIT("\n")); /* after ^C */
         status = run->options->json ? report_json(result) : report_text(result, is_interactive);
+        if (has_failed) status = nc_complain("%s", err.message);
     }
     nacre_result_free(result);
     nacre_audit_file *audit = run->options->audit_file;

@@ -43,6 +43,7 @@ static int run_file(const nc_options *options, const nc_language *language) {
 static int run_script(const nc_options *options, const void *context) {
     const nc_language *language = context;
     char **words = options->operands;
+    if (nc_options_open_workspace(options) != 0) return NC_EXIT_OWN_ERROR;
     if (!words[0] && isatty(STDIN_FILENO))
         return options->suspend ? nc_complain("--suspend needs a script") : nc_interact(options, language);
     if (!options->has_code) return run_file(options, language);

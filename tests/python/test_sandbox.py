@@ -114,7 +114,7 @@ def test_mounts(tmp_path):
 @pytest.mark.parametrize(
     ("keywords", "message"),
     [
-        ({"workspace": "a"}, "cannot honour workspace="),
+        ({"workspace": 5}, "workspace must be a folder"),
         ({"approve": True}, "approve must be a function"),
         ({"on_event": []}, "must be functions"),
         ({"audit": 3}, "must be a file's path"),
