@@ -257,6 +257,7 @@ static PyMethodDef methods[] = {
     {"read_file", box_read, METH_O},
     {"list_files", box_list, METH_O},
     {"write_file", box_write, METH_VARARGS},
+    {"furnish", np_furnish, METH_VARARGS},
     {"remove_file", box_remove, METH_O},
     {0},
 };

@@ -98,6 +98,10 @@ PyObject *np_workspace_open(PyObject *self, PyObject *args);
 PyObject *np_workspace_commit(PyObject *self, PyObject *label);
 PyObject *np_workspace_finish(PyObject *self, PyObject *args);
 
+/* ---- furnish.c ---- */
+
+PyObject *np_furnish(PyObject *self, PyObject *args);
+
 /* ---- run.c ---- */
 
 enum { NP_RESUME = -1 }; /* in place of a language */

@@ -189,6 +189,8 @@ console.log(await shell.run('echo a'), (await shell.exec('false')).exitCode); aw
 
 COMMANDS = r"""
 pwd; ls
+find /tools/my /tools/mcp/pay /tools/prelude.js /ENVIRONMENT.md /log | sort
+echo a >> /log/actions.jsonl; cat /log/actions.jsonl
 tool --list; tool --list my; tool --list zz; tool --help strict
 tool echo --n 5 --z 3 --flag; tool my.get-x; tool text; tool echo --json '{"n": 1}' --n -2 | jq -c .
 tool strict; tool zz; tool boom; tool small --n 9; tool echo x; tool echo --json 1; tool echo --json; tool --zz

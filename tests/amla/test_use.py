@@ -6,6 +6,7 @@ import sys
 import threading
 import weakref
 
+import nacre
 import pytest
 from nacre import amla
 from nacre.amla import AuditConfig, Sandbox, ToolCallCap, ToolDefinition, audit, cli
@@ -115,3 +116,27 @@ def test_a_missing_framework_is_named(monkeypatch):
         amla.create_amla_codeact("model", [add])
     with pytest.raises(ImportError, match="pip install langchain-core"):
         amla.create_sandbox_tool().as_langchain_tool()
+
+
+def test_the_tools_are_described_in_read_only_files():
+    tools = [amla.tool_from_function(add), ToolDefinition("../../workspace/x", "")]
+    box = Sandbox(tools=tools, tool_handler=lambda method, params: method)
+    assert box.shell("find /tools -type f; ls").split() == [
+        *("/tools/mcp/add.d.ts", "/tools/mcp/add.js", "/tools/mcp/add.md", "/tools/prelude.js", "README.md")
+    ]
+    assert "    a: number;\n" in box.shell("cat /tools/mcp/add.d.ts")
+    assert box.execute("eval(await fs.readFile('/tools/prelude.js')); return await add({a: 1, b: 2})") == "add\n"
+    assert (
+        box.shell(
+            "for f in /ENVIRONMENT.md /tools/mcp/add.md; do chmod +w $f || echo >> $f || rm -f $f || echo kept; done"
+        )
+        == "kept\nkept\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "path", ["", "/", "a", "/a//b", "/../a", "/tmp/", "/tmp/a", "/bin/a", "/ENVIRONMENT.md", "/a\0"]
+)
+def test_the_layout_takes_only_new_plain_paths(path):
+    with pytest.raises(nacre.ConfigError, match="cannot add"):
+        Sandbox()._runtime._gate.sandbox._box.furnish(path.encode(), b"")
