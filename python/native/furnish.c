@@ -9,7 +9,7 @@ PyObject *np_furnish(PyObject *self, PyObject *args) {
     nacre_error err;
     if (!PyArg_ParseTuple(args, "O&O&", np_borrow, &path, np_borrow, &data) || !np_visit_begin(&visit, self, NP_BRIEF))
         return NULL;
-    nacre_status status = nc_sandbox_furnish(visit.box->sandbox, path, data, &err);
+    nacre_status status = nacre_private_furnish(visit.box->sandbox, path, data, &err);
     np_visit_end(&visit);
     return status == NACRE_OK ? Py_NewRef(Py_None) : np_raise(status, &err);
 }

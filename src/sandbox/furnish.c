@@ -37,7 +37,7 @@ static int64_t furnish(nc_fs *fs, nacre_str rest, nacre_str data) {
     return nc_is_name(rest) ? add_file(fs, at, rest, data) : -NC_EINVAL;
 }
 
-nacre_status nc_sandbox_furnish(nacre_sandbox *sandbox, nacre_str path, nacre_str data, nacre_error *err) {
+nacre_status nacre_private_furnish(nacre_sandbox *sandbox, nacre_str path, nacre_str data, nacre_error *err) {
     nc_fs *fs;
     bool is_path = path.len > 1 && path.len < NC_PATH_MAX && path.ptr[0] == '/';
     int64_t problem = is_path ? nc_fs_begin(&fs, &sandbox->kernel, NULL) : -NC_EINVAL;
