@@ -6,7 +6,7 @@
 
 static const struct {
     const char *name, *summary;
-    int (*run)(char **words); /* NULL for a name that is reserved */
+    int (*run)(char **words);
 } commands[] = {
     {"agent", "chat with the personal agent", nc_agent_command},
     {"onboard", "set the agent up", nc_onboard_command},
@@ -32,7 +32,7 @@ static int print_help(void) {
                        "Commands:\n");
     for (size_t i = 0; i < NC_COUNT(nc_languages); i++)
         nc_buf_addf(&text, "  %-10s run %s\n", nc_languages[i].name, nc_languages[i].title);
-    for (size_t i = 0; i < NC_COUNT(commands) && commands[i].run; i++)
+    for (size_t i = 0; i < NC_COUNT(commands); i++)
         nc_buf_addf(&text, "  %-10s %s\n", commands[i].name, commands[i].summary);
     nc_buf_adds(&text, "\nnacre COMMAND --help lists a command's options, and nacre --version gives the version.\n"
                        "To begin: nacre js -e '6 * 7'\n");
@@ -54,7 +54,7 @@ static int refuse_unknown(const char *word) {
     const char *names[NC_COUNT(nc_languages) + NC_COUNT(commands) + 2] = {"--help", "--version"};
     size_t count = 2;
     for (size_t i = 0; i < NC_COUNT(nc_languages); i++) names[count++] = nc_languages[i].name;
-    for (size_t i = 0; i < NC_COUNT(commands) && commands[i].run; i++) names[count++] = commands[i].name;
+    for (size_t i = 0; i < NC_COUNT(commands); i++) names[count++] = commands[i].name;
     const char *likely = nc_closest_name(nacre_cstr(word), names, count);
     if (likely) return nc_complain("unknown command \"%s\"; did you mean \"%s\"?", word, likely);
     return nc_complain("unknown command \"%s\"; %ssee nacre --help", word,
@@ -66,11 +66,8 @@ static int run_command(char **words) {
     if (!words[0]) return nc_complain("a command is needed, as in: nacre js -e '6 * 7'; see nacre --help");
     for (size_t i = 0; i < NC_COUNT(nc_languages); i++)
         if (nc_str_is(name, nc_languages[i].name)) return nc_script_command(&nc_languages[i], words + 1);
-    for (size_t i = 0; i < NC_COUNT(commands); i++) {
-        if (!nc_str_is(name, commands[i].name)) continue;
-        if (commands[i].run) return commands[i].run(words + 1);
-        return nc_complain("the command \"%s\" is not in this version of Nacre (" NACRE_VERSION ")", words[0]);
-    }
+    for (size_t i = 0; i < NC_COUNT(commands); i++)
+        if (nc_str_is(name, commands[i].name)) return commands[i].run(words + 1);
     if (nc_str_is(name, "--help") || nc_str_is(name, "-h") || nc_str_is(name, "help")) return print_help();
     return nc_str_is(name, "--version") ? print_version(words + 1) : refuse_unknown(words[0]);
 }

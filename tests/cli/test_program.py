@@ -39,7 +39,6 @@ def test_scripts(args, stdin, stdout, status):
     [
         ([], "a command is needed"),
         (["chek"], 'did you mean "check"?'),
-        (["gateway"], "not in this version"),
         (["js", "--capture-content"], "need --audit FILE"),
         (["js", "--limt", "a=1"], 'did you mean "--limit"?'),
         (["js", "-x"], "see nacre js --help"),
