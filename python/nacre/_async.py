@@ -131,10 +131,14 @@ class AsyncRun(Run):
             await asyncio.sleep(0)
             self._yielded_at = time.monotonic()
         self._woken.clear()
-        event = self.box.advance(self.number, ON_LOOP_NS, False)
+        # A read of a workspace's file waits for the store, which neither the loop nor the computing threads should.
+        event = 0 if self.may_fetch else self.box.advance(self.number, ON_LOOP_NS, False)
         while event == 0:
             piece = _Slice(partial(self.box.advance, self.number, OFF_LOOP_NS, False))
-            _computing.submit(piece, piece)
+            if self.may_fetch:
+                spawn(piece)
+            else:
+                _computing.submit(piece, piece)
             event = await piece.future
             self.review()
         if isinstance(event, int) and self.box.has_dispatched():

@@ -52,7 +52,7 @@ class Run:
         self.queue = sandbox._queue
         self.approve = sandbox._approve
         self.store = sandbox._store
-        self.publishes = sandbox._publishes
+        self.publishes, self.may_fetch = sandbox._publishes, sandbox._may_fetch
         self.events = sandbox._events
         self.trace = sandbox._trace if trace_id is None else to_bytes(trace_id, "trace_id")
         self.on_output = on_output

@@ -63,6 +63,7 @@ class Sandbox:
         "_events",
         "_inline",
         "_is_loaded",
+        "_may_fetch",
         "_publishes",
         "_queue",
         "_store",
@@ -105,7 +106,7 @@ class Sandbox:
         self._trace = b"" if trace_id is None else to_bytes(trace_id, "trace_id")
         self._events: Events | None = None
         self._inline = inline
-        self._publishes = False
+        self._publishes = self._may_fetch = False
         self._queue: list[Run] = []
         self._tools: dict[str, Tool] = {}
         commands = None
@@ -158,6 +159,7 @@ class Sandbox:
         from ._workspace import open_workspace
 
         self._publishes = open_workspace(self._box, workspace)
+        self._may_fetch = True
 
     def js(
         self,
@@ -347,6 +349,7 @@ class Sandbox:
     def _derive(self, box: Box) -> Self:
         other = object.__new__(type(self))
         other._box, other._queue, other._claim, other._publishes = box, [], None, False
+        other._may_fetch = self._may_fetch
         other._tools, other._inline, other._approve = self._tools, self._inline, self._approve
         other._store, other._events, other._trace = self._store, self._events, self._trace
         return other

@@ -42,7 +42,7 @@ static int print_help(void) {
     nc_buf_adds(&text, "\nOptions:\n"
                        "  --json                print JSON\n"
                        "  --name NAME           for import and restore: name the revision, which keeps it\n"
-                       "  --drop NAME           for gc: take a revision's name away\n"
+                       "  --drop NAME           for gc: take a name away, or with a last * all that begin so\n"
                        "\nSettings, which also go with --workspace:\n");
     nc_workspace_flags_help(&text);
     return nc_output_finish(&text, 0);

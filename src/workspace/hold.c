@@ -163,6 +163,8 @@ static void *keep(void *context) {
         due = nc_now() + period;
     }
     nc_index_update(self->store, self->hold.from.writer, leave, self, NULL);
+    nc_store_free(self->store); /* here, since the last file may go on a script's small stack */
+    self->store = NULL;
     pthread_mutex_unlock(&self->lock);
     return NULL;
 }

@@ -239,6 +239,7 @@ nacre_status nc_workspace_restore(nc_hash *out, nacre_workspace *self, nacre_str
     nacre_status status = nc_workspace_enter(self, (nc_opening){.must_exist = true}, err);
     for (size_t i = 0; i < self->loaded.count; i++) self->loaded.records[i].is_chosen = false;
     self->settings.gitignore = false;
-    nc_offer offer = {&(nc_revision){0}, .marks = self->loaded.marks, name, .is_forced = true};
+    nc_revision nothing = {0};
+    nc_offer offer = {&nothing, .marks = self->loaded.marks, name, .is_forced = true};
     return status == NACRE_OK ? nc_workspace_publish(out, self, &offer, err) : status;
 }

@@ -62,7 +62,7 @@ static nacre_status prove_conditions(nc_store *store, nacre_error *err) {
     const nacre_str data = NC_LIT("Nacre tries conditional writes out on this object.\n");
     const char *ignored = "If-None-Match";
     nacre_status status = NACRE_OK;
-    for (int i = 0; i < 4 && status == NACRE_OK; i++) /* The first may make it, and a lost reply looks like success. */
+    for (int i = 0; i < 2 && status == NACRE_OK; i++) /* The first may make it. */
         status = store->kind->put(store, NC_PROBE_KEY, data, &absent, err);
     if (status == NACRE_ESTALE) {
         ignored = "If-Match";
@@ -72,7 +72,7 @@ static nacre_status prove_conditions(nc_store *store, nacre_error *err) {
         return nc_fail(err, NACRE_ECONFIG,
                        "%s ignores %s on writes, so updates could be lost; use a server that does not", store->name,
                        ignored);
-    store->is_proven = status == NACRE_ESTALE;
+    if (status == NACRE_ESTALE) store->is_proven = true;
     return status == NACRE_ESTALE ? NACRE_OK : status;
 }
 

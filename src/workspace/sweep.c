@@ -121,12 +121,17 @@ typedef struct {
     bool has_dropped;
 } pruning;
 
+static bool is_named(nacre_str name, nacre_str wanted) {
+    if (wanted.ptr[wanted.len - 1] != '*') return nc_str_eq(name, wanted);
+    return name.len && nc_str_starts(name, (nacre_str){wanted.ptr, wanted.len - 1});
+}
+
 static nacre_status prune(nc_index *index, void *context, nacre_error *err) {
     pruning *self = context;
     if (!*index->version.tag)
         return nc_fail(err, NACRE_ENOTFOUND, "there is no workspace at %s", self->workspace->store->name);
     for (size_t i = 0; self->drop.len && i < index->count; i++) {
-        if (!nc_str_is(self->drop, index->revisions[i].name)) continue;
+        if (!is_named(nacre_cstr(index->revisions[i].name), self->drop)) continue;
         *index->revisions[i].name = 0;
         self->has_dropped = true;
     }

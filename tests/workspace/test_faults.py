@@ -78,6 +78,8 @@ def race(place, writers, count):
         acknowledged = [line for each in running for line in each.result()]
     assert sorted(place.sh("cat lines").split()) == sorted(acknowledged)
     assert place.ask("verify")["damaged"] == 0
+    place.act("gc", "--drop", "unmerged-*")
+    assert not any(each["name"] for each in place.ask("log"))
 
 
 def test_racing_writers_lose_no_update(place):

@@ -1,5 +1,6 @@
 """What goes over the wire, and servers that misbehave."""
 
+import asyncio
 import base64
 import html
 import re
@@ -129,6 +130,25 @@ def test_a_stalled_read_does_not_hold_the_run(bucket, proxy, how):
         released.set()
         assert box.sh("cat a > b; cat b").stdout == "a\n"
         box.commit()
+
+
+def test_a_stalled_read_does_not_hold_the_loop(bucket, proxy):
+    async def read(box):
+        loop, is_asked = asyncio.get_running_loop(), asyncio.Event()
+        proxy.meddle = lambda request, forward: (loop.call_soon_threadsafe(is_asked.set), released.wait()) and None
+        run = asyncio.create_task(box.sh_async("cat a"))
+        await is_asked.wait()
+        assert not run.done()
+        run.cancel()
+        await asyncio.wait([run])
+        proxy.meddle = lambda request, forward: forward()
+        return (await box.sh_async("cat a")).stdout
+
+    bucket.sh("echo a > a")
+    released = threading.Event()
+    with nacre.Sandbox(workspace=bucket.url) as box:
+        assert asyncio.run(read(box)) == "a\n"
+        released.set()
 
 
 def test_errors_name_their_cause_and_no_secret(bucket, proxy, monkeypatch):
