@@ -296,6 +296,13 @@ bool nacre_call_cancelled(const nacre_call *call);
  * approval. Otherwise `err` says why, for the script, and nacre_call_fail() will give the refusal's code. */
 nacre_status nacre_call_recheck(nacre_call *call, nacre_str args, nacre_error *err);
 
+/* For a handler's own thread, never the run's: has the thread that drives the run call `visit` between two events, and
+ * waits for that. There the functions under "Files" and "Trees" may be used. Gives what `visit` gives, or NACRE_ESTATE
+ * if the call is cancelled first. */
+nacre_status nacre_call_visit(nacre_call *call,
+                              nacre_status (*visit)(nacre_sandbox *sandbox, void *user, nacre_error *err), void *user,
+                              nacre_error *err);
+
 /* Answers with JSON text. Text that is not JSON, or is longer than tool_result_bytes, fails this call alone. */
 void nacre_call_return(nacre_call *call, nacre_str json);
 /* Answers with a ToolError. The script sees `message`. */

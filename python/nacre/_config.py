@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 
 from ._native import ConfigError, decode, encode, open_box
 
@@ -24,6 +25,7 @@ _KEYWORDS = (
         "trace_id",
         "workspace",
         "mcpServers",
+        "exec",
     ),
 )
 BUILT_IN_TOOLS = ("http.request", "web.fetch")
@@ -55,7 +57,7 @@ def to_path(path: object, keyword: str) -> bytes:
 
 def open_with(settings: dict[str, Any], has_built_ins: bool = True, is_trial: bool = False) -> Box:
     """A sandbox without the host library is quicker to make."""
-    needs_host = "tools" in settings or "secrets" in settings or "http" in settings or "mcpServers" in settings
+    needs_host = not settings.keys().isdisjoint(("tools", "secrets", "http", "mcpServers", "exec"))
     if needs_host and not has_built_ins:
         settings = {"http": False, **settings}
     elif has_built_ins and not needs_host:
@@ -64,10 +66,18 @@ def open_with(settings: dict[str, Any], has_built_ins: bool = True, is_trial: bo
     return open_box(text, b"", is_trial) if needs_host else open_box(text)
 
 
+def with_python(section: Any) -> Any:
+    """The remote providers of exec.run are modules of this package, so by default this interpreter runs them."""
+    is_remote = hasattr(section, "get") and section.get("provider") in ("daytona", "modal")
+    return {"program": sys.executable, **section} if is_remote and sys.executable else section
+
+
 def _may_name_built_in(rules: Any) -> bool:
     try:
         patterns = [rule.get(key, "") for rule in rules or () for key in ("tool", "after")]
-        return any(pattern.startswith(("http.", "web.")) or "*" in pattern.partition(".")[0] for pattern in patterns)
+        return any(
+            pattern.startswith(("http.", "web.", "exec.")) or "*" in pattern.partition(".")[0] for pattern in patterns
+        )
     except (AttributeError, TypeError):
         return False  # The library will say what is wrong with them.
 
@@ -111,6 +121,10 @@ def _merge(whole: dict[str, Any], settings: dict[str, Any]) -> None:
     for secret in settings.get("secrets", {}).values():
         if "file" in secret:
             secret["file"] = os.path.join(os.getcwd(), secret["file"])
+    if "exec" in whole and settings.get("exec"):
+        raise ConfigError("both the configuration file and exec= say how programs run; keep one")
+    if "/" in (settings.get("exec") or {}).get("program", ""):
+        settings["exec"]["program"] = os.path.join(os.getcwd(), settings["exec"]["program"])
     for key, value in settings.items():
         if isinstance(value, dict) and isinstance(whole.get(key), dict):
             whole[key].update(value)

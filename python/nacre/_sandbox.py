@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from ._blocking import BlockingRun
-from ._config import BUILT_IN_TOOLS, open_file, open_with, refuse_keyword, to_json, to_path
+from ._config import BUILT_IN_TOOLS, open_file, open_with, refuse_keyword, to_json, to_path, with_python
 from ._native import JS, RESUME, SH, ConfigError, open_box
 from ._values import to_bytes
 
@@ -39,6 +39,7 @@ class Sandbox:
         secrets: Values that the host adds to HTTP requests, by name, each with its source and its hosts.
         mcpServers: MCP servers by name, each with a "command" or a "url". Their tools are named SERVER.TOOL.
         http: Settings of the built-in tools http.request and web.fetch.
+        exec: The provider and the limits of the built-in tool exec.run.
         files: The files to start with, by path.
         workspace: A folder or "s3://BUCKET/PREFIX" that /workspace is loaded from and commit() publishes to; or a
             mapping with that as its "url", and settings such as "revision", "lease" and "publish".
@@ -85,6 +86,7 @@ class Sandbox:
         secrets: Mapping[str, Mapping[str, Any]] | None = None,
         http: Mapping[str, Any] | None = None,
         mcpServers: Mapping[str, Mapping[str, Any]] | None = None,
+        exec: Mapping[str, Any] | Literal[False] | None = None,
         files: Mapping[str, Data] | None = None,
         workspace: str | PathLike[str] | Mapping[str, Any] | None = None,
         config: str | PathLike[str] | None = None,
@@ -124,6 +126,7 @@ class Sandbox:
             ("mounts", mounts),
             ("secrets", secrets),
             ("http", http),
+            ("exec", False if exec is None and "exec.run" in self._tools else with_python(exec)),
             ("mcpServers", mcpServers),
         )
         settings: dict[str, Any] = {key: value for key, value in given if value is not None}

@@ -27,6 +27,7 @@ void nc_mailbox_wake(nc_mailbox *mailbox) {
 
 void nc_mailbox_release(nc_mailbox *mailbox) {
     if (!mailbox || atomic_fetch_sub(&mailbox->references, 1) > 1) return;
+    pthread_cond_destroy(&mailbox->visited);
     pthread_mutex_destroy(&mailbox->lock);
     nc_free(NULL, mailbox);
 }
@@ -132,4 +133,19 @@ nacre_status nacre_call_recheck(nacre_call *call, nacre_str args, nacre_error *e
     pthread_mutex_unlock(&call->mailbox->lock);
     nc_decision_dispose(&decision);
     return status;
+}
+
+nacre_status nacre_call_visit(nacre_call *call,
+                              nacre_status (*visit)(nacre_sandbox *sandbox, void *user, nacre_error *err), void *user,
+                              nacre_error *err) {
+    nc_mailbox *mailbox = call->mailbox;
+    pthread_mutex_lock(&mailbox->lock);
+    nc_call_visit own = {mailbox->visits, call, visit, user, err}, **link = &mailbox->visits;
+    mailbox->visits = &own;
+    if (!atomic_load(&call->cancelled)) nc_mailbox_wake(mailbox);
+    while (!own.is_done && !atomic_load(&call->cancelled)) pthread_cond_wait(&mailbox->visited, &mailbox->lock);
+    while (*link != &own) link = &(*link)->next;
+    *link = own.next;
+    pthread_mutex_unlock(&mailbox->lock);
+    return own.is_done ? own.status : nc_fail(err, NACRE_ESTATE, "nobody waits for the call any more");
 }

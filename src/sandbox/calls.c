@@ -11,6 +11,7 @@ bool nc_calls_init(nc_calls *calls, nc_heap *heap) {
     calls->mailbox = nc_alloc(NULL, sizeof *calls->mailbox);
     if (!calls->mailbox) return false;
     pthread_mutex_init(&calls->mailbox->lock, NULL);
+    pthread_cond_init(&calls->mailbox->visited, NULL);
     atomic_init(&calls->mailbox->references, 1);
     return true;
 }
@@ -155,6 +156,7 @@ static bool abandon_first(nacre_sandbox *sandbox) {
         nc_audit_call(sandbox, call, NACRE_OUTCOME_UNKNOWN); /* Now, since its handler may free it at any time after. */
         unlink_call(sandbox, call);
         atomic_store(&call->cancelled, true);
+        if (mailbox->visits) pthread_cond_broadcast(&mailbox->visited);
     }
     pthread_mutex_unlock(&mailbox->lock);
     return abandoned;
@@ -191,7 +193,23 @@ static void time_out_first(nacre_sandbox *sandbox) {
         deliver_answers(sandbox);
 }
 
+/* Only this thread cancels calls, so the handler goes on waiting while the lock is released. */
+static void make_visits(nacre_sandbox *sandbox) {
+    nc_mailbox *mailbox = sandbox->calls.mailbox;
+    pthread_mutex_lock(&mailbox->lock);
+    for (nc_call_visit *each = mailbox->visits; each; each = each->next) {
+        if (each->is_done || atomic_load(&each->call->cancelled)) continue;
+        pthread_mutex_unlock(&mailbox->lock);
+        each->status = each->visit(sandbox, each->user, each->err);
+        pthread_mutex_lock(&mailbox->lock);
+        each->is_done = true;
+        pthread_cond_broadcast(&mailbox->visited);
+    }
+    pthread_mutex_unlock(&mailbox->lock);
+}
+
 void nc_calls_collect(nacre_sandbox *sandbox, bool bell_rang) {
+    if (bell_rang && !sandbox->kernel.run.stopping) make_visits(sandbox);
     if (bell_rang) deliver_answers(sandbox);
     while (nc_calls_deadline(&sandbox->calls) <= sandbox->kernel.run.budget.now) time_out_first(sandbox);
 }

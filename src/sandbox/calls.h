@@ -14,8 +14,21 @@
 #include "gate/secrets.h"
 #include "kernel/kernel.h"
 
+/* What a handler waits to have done on the run's thread. It lies on the handler's stack. */
+typedef struct nc_call_visit {
+    struct nc_call_visit *next;
+    const nacre_call *call;
+    nacre_status (*visit)(nacre_sandbox *sandbox, void *user, nacre_error *err);
+    void *user;
+    nacre_error *err;
+    nacre_status status;
+    bool is_done;
+} nc_call_visit;
+
 typedef struct {
     pthread_mutex_t lock;
+    pthread_cond_t visited; /* or a call was cancelled */
+    nc_call_visit *visits;
     atomic_size_t references;
     nc_bell bell;
     nacre_call *answered, *last_answered;
@@ -81,7 +94,7 @@ int64_t nc_calls_request(nc_kernel *kernel, int32_t pid, uint32_t tag, nacre_str
 nacre_status nc_calls_hear(nc_decision *out, nacre_sandbox *sandbox, const nc_ticket *ticket, nc_request request);
 void nc_calls_refuse(nacre_sandbox *sandbox, const nc_ticket *ticket, nc_tool_code code, nacre_str why);
 nacre_call *nc_calls_hand_out(nacre_sandbox *sandbox);
-/* Delivers the answers that have come, and fails the calls whose time is up. */
+/* Makes the visits that are asked for, delivers the answers that have come, and fails the calls whose time is up. */
 void nc_calls_collect(nacre_sandbox *sandbox, bool bell_rang);
 /* Returns when the next call's time is up, or NC_NEVER. */
 int64_t nc_calls_deadline(const nc_calls *calls);

@@ -14,6 +14,7 @@ static const struct {
 } sections[] = {{"secrets", nc_config_load_secrets}, /* first, since the others may name them */
                 {"tools", nc_config_load_tools},
                 {"http", nc_config_load_http},
+                {"exec", NULL /* with its tool */},
                 {"mcpServers", NULL /* once all else is known */}};
 
 /* Returns the length of the string, comment or single byte that `text`, which has been parsed, begins with. */

@@ -1,5 +1,6 @@
 #include "tools/host.h"
 
+#include "exec/tool.h"
 #include "mcp/servers.h"
 #include "tools/builtin.h"
 #include "tools/exposure.h"
@@ -9,7 +10,7 @@ enum { DEFAULT_HTTP_TIMEOUT_MS = 30000 };
 /* A tool of the configuration's takes the place of a built-in one with its name. */
 static nacre_status add_builtins(nacre_host *host, nacre_error *err) {
     static nacre_status (*const definers[])(nc_host_tool *, nacre_error *) = {nc_define_http_request,
-                                                                              nc_define_web_fetch};
+                                                                              nc_define_web_fetch, nc_define_exec_run};
     nc_host_tool *tools = nc_arena_alloc(&host->arena, host->tool_count + NC_COUNT(definers), sizeof *tools);
     if (!tools) return nc_out_of_memory(err);
     if (host->tool_count) memcpy(tools, host->tools, host->tool_count * sizeof *tools);
@@ -17,9 +18,10 @@ static nacre_status add_builtins(nacre_host *host, nacre_error *err) {
     for (size_t i = 0; i < NC_COUNT(definers); i++) {
         nc_host_tool *tool = &tools[host->tool_count];
         *tool = (nc_host_tool){host};
+        if (host->has_no_builtins && definers[i] != nc_define_exec_run) continue;
         nacre_status status = definers[i](tool, err);
         if (status != NACRE_OK) return status;
-        if (nc_json_find(nc_json_get(&host->config.root, "tools"), tool->definition.name)) continue;
+        if (!tool->serve || nc_json_find(nc_json_get(&host->config.root, "tools"), tool->definition.name)) continue;
         host->tool_count++;
         host->builtin_count++;
     }
@@ -36,7 +38,7 @@ nacre_status nacre_host_new(nacre_host **out, const nacre_host_options *options,
     host->http_timeout_ms = DEFAULT_HTTP_TIMEOUT_MS;
     status = nc_config_load(host, &settings, err);
     if (status == NACRE_OK) status = nc_exposure_check_config(host, err);
-    if (status == NACRE_OK && !host->has_no_builtins) status = add_builtins(host, err);
+    if (status == NACRE_OK) status = add_builtins(host, err);
     const nc_json *servers = nc_json_get(&host->config.root, "mcpServers");
     if (status == NACRE_OK && servers) status = nc_mcp_servers_load(host, servers, err);
     if (status == NACRE_OK)
@@ -103,5 +105,6 @@ nacre_status nacre_host_check(const nacre_host *host, nacre_error *err) {
             return nc_document_fail(&host->config, nc_json_get(host->tools[i].source, "command"), err, "%s",
                                     problem.message);
     }
-    return nc_mcp_servers_check(host, err);
+    nacre_status status = nc_exec_tool_check(host, err);
+    return status == NACRE_OK ? nc_mcp_servers_check(host, err) : status;
 }

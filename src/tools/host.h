@@ -29,6 +29,7 @@ struct nacre_host {
     size_t secret_count;
     nc_http_client http; /* for scripts' requests */
     int64_t http_timeout_ms;
+    struct nc_exec_tool *exec;
     nc_workers workers;
     struct nc_mcp_server *servers;
     size_t server_count;

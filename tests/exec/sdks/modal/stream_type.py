@@ -1,0 +1,2 @@
+class StreamType:
+    DEVNULL = "DEVNULL"
