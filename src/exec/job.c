@@ -123,7 +123,7 @@ static nacre_status run(nc_exec_job *job, nacre_error *err) {
     nacre_status status = nc_exec_watch(job, err);
     if (status == NACRE_OK && provider->conclude) status = provider->conclude(job, err);
     if (status == NACRE_OK && !job->has_started) {
-        nacre_str complaint = nc_exec_complaint(job->result);
+        nacre_str complaint = nc_exec_complaint(&job->result->output[1]);
         status = nc_fail(err, NACRE_ESYSTEM, "the provider %s could not start the program (status %d): %.*s",
                          provider->name, job->result->exit_code, (int)complaint.len, complaint.ptr);
     }

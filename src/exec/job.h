@@ -72,7 +72,7 @@ nacre_status nc_exec_watch(nc_exec_job *job, nacre_error *err);
 /* Waits for the job's process, but leaves it unreaped. Returns false if it outlasts the time. */
 bool nc_exec_await(nc_exec_job *job, int64_t timeout_ms);
 /* The end of what was written to standard error, for a message. */
-nacre_str nc_exec_complaint(const nc_exec_result *result);
+nacre_str nc_exec_complaint(const nc_buf *said);
 nacre_status nc_exec_fail_timeout(const nc_exec_job *job, nacre_error *err);
 
 /* job.c. Appends a file of the job's folder. Returns false if there is none. */

@@ -7,6 +7,7 @@
 #include "base/utf8.h"
 #include "exec/job.h"
 #include "tools/builtin.h"
+#include "tools/exposure.h"
 
 #define JSON(...) #__VA_ARGS__
 
@@ -154,18 +155,22 @@ static bool take_turn(nc_exec_tool *tool, const nc_worker *worker, const nacre_c
     return false;
 }
 
-static void fail(const execution *self, const nacre_error *why) {
-    nacre_str complaint = nc_exec_complaint(&self->result);
-    nc_buf message = nc_buf_make(NULL, SIZE_MAX);
+/* Standard error is scrubbed before it is cut, which could leave half of a secret. */
+static void fail(const execution *self, const nacre_host *host, const nacre_error *why) {
+    nc_buf message = nc_buf_make(NULL, SIZE_MAX), clean = message;
+    const nc_buf *said = &self->result.output[1];
+    nacre_str complaint = nc_exec_complaint(nc_exposure_replace(&clean, host, nc_buf_str(said)) ? &clean : said);
     nc_buf_addf(&message, "exec.run: %s. No file was changed.%s", why->message,
                 complaint.len ? " Its standard error ended with: " : "");
     nc_buf_add(&message, complaint);
     nacre_call_fail(self->call, nc_buf_str(&message));
     nc_buf_dispose(&message);
+    nc_buf_dispose(&clean);
 }
 
 static void serve(nc_worker *worker, nacre_call *call) {
-    nc_exec_tool *tool = ((const nc_host_tool *)nacre_call_user(call))->host->exec;
+    const nacre_host *host = ((const nc_host_tool *)nacre_call_user(call))->host;
+    nc_exec_tool *tool = host->exec;
     execution self = {call, .input = nc_buf_make(NULL, SIZE_MAX), tool->settings,
                       .request = {.worker = worker, .is_cancelled = is_cancelled, .user = call}};
     nc_buf answer = nc_buf_make(NULL, (size_t)nacre_call_result_limit(call));
@@ -174,7 +179,7 @@ static void serve(nc_worker *worker, nacre_call *call) {
     if (has_turn && execute(&answer, &self, &why) == NACRE_OK)
         nacre_call_return(call, nc_buf_str(&answer));
     else
-        fail(&self, &why);
+        fail(&self, host, &why);
     nc_buf_dispose(&answer);
     nc_exec_result_dispose(&self.result);
     nc_exec_tree_dispose(&self.copy.files);

@@ -163,8 +163,8 @@ nacre_status nc_exec_watch(nc_exec_job *job, nacre_error *err) {
     return status;
 }
 
-nacre_str nc_exec_complaint(const nc_exec_result *result) {
-    nacre_str text = nc_buf_str(&result->output[COMPLAINT]);
+nacre_str nc_exec_complaint(const nc_buf *said) {
+    nacre_str text = nc_buf_str(said);
     while (text.len && (unsigned char)text.ptr[text.len - 1] <= ' ') text.len--;
     if (text.len > COMPLAINT_SHOWN) text = nc_str_from(text, text.len - COMPLAINT_SHOWN);
     while (text.len && nc_utf8_continues(text.ptr[0])) text = nc_str_from(text, 1);

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import random
 import threading
 
 import nacre
@@ -189,3 +190,33 @@ def test_paths_cannot_show_a_secret(tmp_path):
     for path in tmp_path, secret:
         with pytest.raises(nacre.ConfigError, match=r"paths.*secret"):
             nacre.Sandbox(exec={"paths": [str(path)]}, secrets={"a": {"file": str(secret), "hosts": ["example.com"]}})
+
+
+@on_local
+def test_a_secret_is_scrubbed_before_standard_error_is_cut(provider):
+    box = provider.sandbox({"output_bytes": 1000}, secrets={"a": {"env": "HOST_ONLY", "hosts": ["example.com"]}})
+    error = provider.run(box, "printf 'a credential%0295d' 0 >&2; seq 1000")["error"]
+    assert ("ended with" in error, "ntial" in error) == (True, False)
+
+
+@on_local
+def test_a_durable_workspace_goes_out_and_is_published(provider, tmp_path):
+    for expected in "", "1\n", "1\n1\n":
+        with provider.sandbox(workspace=tmp_path / "kept") as box:
+            assert provider.run(box, "cat log; echo 1 >> log")["stdout"] == expected
+            box.commit()
+
+
+@on_local
+def test_each_program_finds_the_files_as_the_last_one_left_them(provider):
+    rng, box = random.Random(8), provider.sandbox()
+    listing = "find . -mindepth 1 -printf '%P %y %m %l\\n' -type f -exec cksum {} + | sort"
+    steps = ["mkdir -p {a}", "echo {n} >> {a}", "rm -r {a}", "mv -T {a} {b}", "ln -sfT a {a}", "chmod 7{n}0 {a}"]
+    left, most = "", 0
+    for _ in range(60):
+        paths = ["/".join(rng.choices(["a", "a-", "a.b"], k=rng.randint(1, 3))) for _ in range(24)]
+        script = [rng.choice(steps).format(a=paths.pop(), b=paths.pop(), n=rng.randrange(8)) for _ in range(12)]
+        found, _, now = provider.run(box, "; ".join([listing, "echo =", *script, listing]))["stdout"].partition("=\n")
+        assert found == left
+        left, most = now, max(most, now.count("\n"))
+    assert most > 15
