@@ -135,7 +135,12 @@ def test_a_stalled_read_does_not_hold_the_run(bucket, proxy, how):
 def test_a_stalled_read_does_not_hold_the_loop(bucket, proxy):
     async def read(box):
         loop, is_asked = asyncio.get_running_loop(), asyncio.Event()
-        proxy.meddle = lambda request, forward: (loop.call_soon_threadsafe(is_asked.set), released.wait()) and None
+
+        def stall(request, forward):
+            loop.call_soon_threadsafe(is_asked.set)
+            released.wait()
+
+        proxy.meddle = stall
         run = asyncio.create_task(box.sh_async("cat a"))
         await is_asked.wait()
         assert not run.done()
