@@ -49,6 +49,11 @@ typedef struct {
 /* Returns where the file's value is kept, until the next call. It starts as NULL. */
 const char **nc_file_map_at(nc_file_map *map, const struct stat *status);
 
+/* chown.c */
+
+/* Whether a name or number is that of the one user or group. It exits for a name that does not exist. */
+bool nc_is_own_name(const char *name, const char *kind);
+
 /* sizes.c */
 
 /* How ls and du show a number of bytes. */
