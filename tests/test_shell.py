@@ -1,6 +1,8 @@
 """What the shell does that real bash cannot be asked about: sessions, stopping, advice and bad input."""
 
 import random
+import uuid
+from pathlib import Path
 
 import nacre
 import pytest
@@ -109,11 +111,45 @@ def test_scripts_run_by_path(box, first_line, body):
     assert box.sh("chmod +x s; ./s").stdout == "ok\n"
 
 
-@pytest.mark.parametrize("script", ["fc -e vi", "shopt -s compat31", "ulimit -t 1", "exec -a x true", "kill -STOP $$"])
+@pytest.mark.parametrize(
+    "script", ["fc -e vi", "shopt -s compat31", "ulimit -n 99999", "history -p !!", "kill -STOP $$"]
+)
 def test_what_is_not_implemented_is_an_error(box, script):
     result = box.sh(script)
     assert result.exit_code != 0
     assert result.stderr
+
+
+@pytest.mark.parametrize("command", ["bash s", "bash < s", ". ./s", "chmod +x s; ./s"])
+def test_a_file_saved_with_crlf_and_a_byte_order_mark_runs(box, command):
+    box.files["s"] = "\ufeffif true; then\r\ncat <<E\r\na\r\nE\r\nfi\r\necho b \\\r\nc\r\n".encode()
+    assert box.sh(command).stdout == "a\nb c\n"
+
+
+def test_every_program_has_help_and_a_row_in_the_docs(box):
+    table = (Path(__file__).parent.parent / "docs/commands.md").read_text()
+    documented = "".join(line.split("|")[1] for line in table.splitlines() if line.startswith("| `"))
+    programs = box.sh("ls /usr/bin").stdout.split()
+    assert "grep" in programs
+    for name in programs:
+        assert f"`{name}`" in documented
+        # `test` takes any word for a string, and `curl` is there only with a grant.
+        if name not in ("test", "curl"):
+            assert name in box.sh(f"/usr/bin/{name} --help 2>&1").stdout.replace("--help", ""), name
+
+
+def test_a_limit_warns_and_lasts_for_one_run(box):
+    result = box.sh("ulimit -n 20; ulimit -n; set -r")
+    assert result.stdout == "20\n"
+    assert "sandbox's own limits" in result.stderr
+    assert box.sh("ulimit -n; cd /tmp").stdout == "1024\n"
+    assert box.sh("pwd").stdout == "/tmp\n"
+
+
+def test_uuidgen_gives_a_new_version_4_uuid(box):
+    first, second = box.sh("uuidgen; uuidgen").stdout.split()
+    assert first != second
+    assert (uuid.UUID(first).version, str(uuid.UUID(first))) == (4, first)
 
 
 def test_a_script_from_the_host_can_enter_its_folder(tmp_path):

@@ -3,7 +3,7 @@
 
 #include "sh/builtins/builtin.h"
 
-#define USAGE "Usage: bash [-abefhinuvxBCEPT] [-o OPTION] [-O SHOPT] [-c COMMANDS [NAME] | -s | FILE] [ARG...]"
+#define USAGE "Usage: bash [-abefhilnruvxBCEPT] [-o OPTION] [-O SHOPT] [-c COMMANDS [NAME] | -s | FILE] [ARG...]"
 
 typedef struct {
     char **args; /* those that are not yet read */
@@ -53,6 +53,7 @@ static int run_session(char **args) {
     sh.line = 0;
     sh_reset_options();
     sh_reset_traps();
+    sh_reset_limits();
     sh_drop_jobs();
     sh_reseed();
     take_arguments(name_inside(args[0]), args + 1);
@@ -86,7 +87,9 @@ static void read_long_option(invocation *how, const char *name) {
         if (*how->args) how->startup_file = *how->args++;
     } else if (sh_equal(name, "--norc")) {
         how->startup_file = NULL;
-    } else if (!sh_equal(name, "--noprofile") && !sh_equal(name, "--login") && !sh_equal(name, "--noediting")) {
+    } else if (sh_equal(name, "--login") || sh_equal(name, "--restricted")) {
+        sh.options[name[2] == 'l' ? SH_LOGIN_SHELL : SH_RESTRICTED_SHELL] = true;
+    } else if (!sh_equal(name, "--noprofile") && !sh_equal(name, "--noediting")) {
         refuse(name, "invalid option");
     }
 }
@@ -96,9 +99,15 @@ static void read_option(invocation *how, char sign, char letter) {
     how->reads_input |= letter == 's';
     sh.is_interactive |= letter == 'i';
     /* There is no profile for a login shell to read. */
-    if (sh_is_one_of(letter, "csil")) return;
+    sh.options[SH_LOGIN_SHELL] |= letter == 'l';
+    sh.options[SH_RESTRICTED_SHELL] |= letter == 'r' && sign == '-';
+    if (sh_is_one_of(letter, "csilr")) return;
     bool is_named = (letter | 0x20) == 'o';
-    const char *name = is_named && *how->args ? *how->args++ : (char[]){sign, letter, 0};
+    if (is_named && !*how->args) {
+        sh_run_text(sh_format("shopt %s %s", letter == 'o' ? "-o" : "", sign == '+' ? "-p" : ""), 1, SH_FROM_EVAL);
+        return;
+    }
+    const char *name = is_named ? *how->args++ : (char[]){sign, letter, 0};
     const sh_option *option = is_named ? sh_find_option(letter == 'o' ? sh_set_options : sh_shopt_options, name)
                                        : sh_find_option_letter(letter);
     if (!option)
@@ -147,7 +156,9 @@ static int run_shell(char **args) {
     if (sh.unwind) return sh.status;
     if (how.has_commands && !*how.args) return refuse("-c", "option requires an argument");
     sh_import_environment();
+    sh.options[SH_LOGIN_SHELL] |= *sh.name == '-';
     read_startup_file(&how);
+    if (sh.options[SH_RESTRICTED_SHELL]) sh_restrict();
     if (how.has_commands) {
         sh.input_flag = 'c';
         sh_set("BASH_EXECUTION_STRING", how.args[0]);

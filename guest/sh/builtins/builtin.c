@@ -3,9 +3,10 @@
 
 void sh_prepare_builtins(void) {
     static const sh_builtin *const tables[] = {
-        sh_control_builtins, sh_declare_builtins, sh_folder_builtins,     sh_help_builtins,   sh_job_builtins,
-        sh_lookup_builtins,  sh_print_builtins,   sh_read_builtins,       sh_set_builtins,    sh_signal_builtins,
-        sh_test_builtins,    sh_process_builtins, sh_completion_builtins, sh_history_builtins};
+        sh_control_builtins,    sh_declare_builtins, sh_folder_builtins, sh_help_builtins,
+        sh_job_builtins,        sh_lookup_builtins,  sh_print_builtins,  sh_read_builtins,
+        sh_set_builtins,        sh_signal_builtins,  sh_test_builtins,   sh_process_builtins,
+        sh_completion_builtins, sh_history_builtins, sh_limit_builtins,  sh_specification_builtins};
     for (size_t i = 0; i < SH_COUNT(tables); i++)
         for (const sh_builtin *builtin = tables[i]; builtin->name; builtin++)
             sh_intern(builtin->name)->builtin = builtin;
@@ -22,6 +23,10 @@ int sh_bad_option(const sh_call *call, const char *option) {
 }
 
 int sh_bad_name(const char *name) { return sh_fail("`%s': not a valid identifier", name); }
+
+int sh_fail_special(int status) {
+    return sh.options[SH_POSIX] && !sh.is_under_command ? sh_unwind(SH_EXIT, status) : status;
+}
 
 void sh_skip_dashes(sh_call *call) {
     if (call->count && sh_equal(call->args[0], "--")) sh_shift(call);
@@ -54,12 +59,14 @@ static int read_options(sh_call *call) {
 
 static int run_call(sh_call *call) {
     const sh_builtin *builtin = call->builtin;
-    if (!(builtin->flags & SH_IGNORES_HELP) && call->count && sh_equal(call->args[0], "--help")) {
+    bool is_answered =
+        sh.is_program ? call->count == 1 && !sh_equal(builtin->name, "test") : !(builtin->flags & SH_IGNORES_HELP);
+    if (is_answered && call->count && sh_equal(call->args[0], "--help")) {
         sh_print_help(builtin);
-        return SH_USAGE;
+        return sh.is_program ? sh_equal(builtin->name, "false") : SH_USAGE;
     }
     int status = builtin->options ? read_options(call) : 0;
-    if (status && sh.options[SH_POSIX] && (builtin->flags & SH_SPECIAL)) sh_unwind(SH_EXIT, status);
+    if (status && (builtin->flags & SH_SPECIAL)) sh_fail_special(status);
     return status ? status : builtin->run(call);
 }
 

@@ -29,7 +29,8 @@ typedef struct sh_builtin {
 
 extern const sh_builtin sh_control_builtins[], sh_declare_builtins[], sh_folder_builtins[], sh_help_builtins[],
     sh_job_builtins[], sh_lookup_builtins[], sh_print_builtins[], sh_read_builtins[], sh_set_builtins[],
-    sh_signal_builtins[], sh_test_builtins[], sh_process_builtins[], sh_completion_builtins[], sh_history_builtins[];
+    sh_signal_builtins[], sh_test_builtins[], sh_process_builtins[], sh_completion_builtins[], sh_history_builtins[],
+    sh_limit_builtins[], sh_specification_builtins[];
 
 void sh_prepare_builtins(void);
 int sh_run_builtin(const sh_builtin *builtin, sh_command *command);
@@ -48,6 +49,8 @@ void sh_skip_dashes(sh_call *call);
 int sh_usage(const sh_call *call);
 int sh_bad_option(const sh_call *call, const char *option);
 int sh_bad_name(const char *name);
+/* In POSIX mode an error in a special builtin ends the shell, unless `command` ran it. Returns `status`. */
+int sh_fail_special(int status);
 
 const sh_list_argument *sh_find_list_argument(const sh_command *command, const char *text);
 /* For `set -x`. */
@@ -55,6 +58,14 @@ const char *sh_describe_items(const char *assignment, const sh_item *items);
 /* Makes an assignment that stood before a command outlast it. */
 sh_variable *sh_promote(sh_variable *variable);
 void sh_print_functions(void);
+/* What compgen and complete share. -A and -o can be given many times. */
+#define SH_COMPLETION_OPTIONS "abcdefgjksuvo:A:G:W:F:C:X:P:S:"
+#define SH_COMPLETION_USAGE                                                                                         \
+    "[-o option] [-A action] [-G globpat] [-W wordlist] [-F function] [-C command] [-X filterpat] [-P prefix] [-S " \
+    "suffix]"
+bool sh_was_given(const sh_call *call, const char *option, const char *value);
+/* Appends the actions that were asked for, as options. It reports one that is unknown. */
+bool sh_describe_actions(sh_text *out, const sh_call *call);
 int sh_run_printf(sh_call *call);
 /* A job such as %1 or %sleep. It reports one that is not there. */
 sh_job *sh_find_job(const char *spec);

@@ -1,4 +1,4 @@
-/* compgen, and the builtins that only a terminal has a use for. */
+/* compgen, and bind, which only a terminal has a use for. */
 #include "sh/builtins/builtin.h"
 
 static bool is_alias(sh_symbol *symbol) { return symbol->alias != NULL; }
@@ -45,6 +45,18 @@ static void add_keywords(sh_list *out, const char *prefix) {
     add_matching(out, (sh_list){(char **)sh_reserved_words, sh_count((char **)sh_reserved_words)}, prefix);
 }
 
+static void add_compound_topics(sh_list *out, const char *prefix) {
+    static char *topics[] = {"case", "coproc", "for", "function", "if", "select", "time", "until", "while"};
+    add_matching(out, (sh_list){topics, SH_COUNT(topics)}, prefix);
+}
+
+static void add_jobs(sh_list *out, const char *prefix) {
+    sh_update_jobs();
+    for (const sh_job *job = sh_newest_job; job; job = job->older)
+        if (job->number && !job->is_done && sh_starts_with(job->text, prefix))
+            sh_push(out, sh_slice(job->text, strcspn(job->text, " \t\n")));
+}
+
 static void add_signals(sh_list *out, const char *prefix) {
     sh_list names = {0};
     for (int number = 0; number < NC_SIGNAL_COUNT; number++)
@@ -75,44 +87,63 @@ static const struct {
 } actions[] = {
     {"alias", 'a', is_alias},
     {"arrayvar", 0, is_array},
+    {"binding"},
     {"builtin", 'b', is_builtin},
     {"disabled", 0, is_disabled},
     {"enabled", 0, is_enabled},
     {"export", 'e', is_exported},
     {"function", 0, is_function},
-    {"helptopic", 0, is_builtin},
+    {"helptopic", 0, is_builtin, add_compound_topics},
     {"hostname", .add = add_host},
+    {"job", 'j', .add = add_jobs},
     {"keyword", 'k', .add = add_keywords},
+    {"running", .add = add_jobs},
     {"setopt", .add = add_set_options},
     {"shopt", .add = add_shopt_options},
     {"signal", .add = add_signals},
+    {"stopped"},
     {"variable", 'v', is_variable},
     {"command", 'c', .add = add_commands},
     {"file", 'f', .add = add_files},
     {"user", 'u', .add = add_user},
     {"group", 'g', .add = add_user},
+    {"service", 's'},
     {"directory", 'd', .add = add_folders},
 };
 
-/* -A and -o can be given many times, so they are looked for among all the words. */
-static bool was_given(const sh_call *call, char letter, const char *value) {
+bool sh_was_given(const sh_call *call, const char *option, const char *value) {
     for (char **word = call->command->words.items + 1; *word && word < call->args; word++) {
-        const char *at = **word == '-' ? strchr(*word, letter) : NULL;
+        const char *at = **word == option[0] ? strchr(*word, option[1]) : NULL;
         if (at && (at[1] || word[1]) && sh_equal(at[1] ? at + 1 : word[1], value)) return true;
     }
     return false;
 }
 
-static bool add_actions(sh_list *out, const sh_call *call, const char *prefix) {
+static bool is_wanted(const sh_call *call, size_t action) {
+    return (actions[action].letter && sh_has(call, actions[action].letter)) ||
+           sh_was_given(call, "-A", actions[action].name);
+}
+
+bool sh_describe_actions(sh_text *out, const sh_call *call) {
     const char *last = sh_value(call, 'A');
     bool is_known = !last;
+    for (const char *letter = "abcdefgjksuv"; *letter; letter++)
+        for (size_t i = 0; i < SH_COUNT(actions); i++)
+            if (actions[i].letter == *letter && is_wanted(call, i)) sh_addf(out, "-%c ", *letter);
     for (size_t i = 0; i < SH_COUNT(actions); i++) {
         is_known = is_known || sh_equal(last, actions[i].name);
-        if (!(actions[i].letter && sh_has(call, actions[i].letter)) && !was_given(call, 'A', actions[i].name)) continue;
+        if (!actions[i].letter && is_wanted(call, i)) sh_addf(out, "-A %s ", actions[i].name);
+    }
+    return is_known || !sh_fail("%s: invalid action name", last);
+}
+
+static bool add_actions(sh_list *out, const sh_call *call, const char *prefix) {
+    for (size_t i = 0; i < SH_COUNT(actions); i++) {
+        if (!is_wanted(call, i)) continue;
         if (actions[i].test) add_matching(out, sh_names_where(actions[i].test), prefix);
         if (actions[i].add) actions[i].add(out, prefix);
     }
-    return is_known || !sh_fail("%s: invalid action name", last);
+    return sh_describe_actions(&(sh_text){0}, call);
 }
 
 static void add_words(sh_list *out, const char *at, const char *prefix) {
@@ -152,8 +183,23 @@ static void add_output(sh_list *out, const char *command, const char *prefix) {
         if (*line) sh_push(out, line);
 }
 
-static sh_list decorate(const sh_call *call, sh_list found) {
+/* In a filter, & stands for the word that is being completed. */
+static const char *filled_in(const char *filter, const char *word) {
+    sh_text text = {0};
+    for (; *filter; filter++) {
+        if (*filter == '\\' && filter[1] == '&')
+            sh_addc(&text, *++filter);
+        else if (*filter == '&' && *word)
+            sh_adds(&text, sh_quote_backslash(word));
+        else
+            sh_addc(&text, *filter);
+    }
+    return sh_string(&text);
+}
+
+static sh_list decorate(const sh_call *call, sh_list found, const char *prefix) {
     const char *filter = sh_value(call, 'X'), *before = sh_value(call, 'P'), *after = sh_value(call, 'S');
+    if (filter) filter = filled_in(filter, prefix);
     bool keeps = filter && *filter == '!' && (filter[1] != '(' || !sh.options[SH_EXTGLOB]);
     sh_list kept = {0};
     for (size_t i = 0; i < found.count; i++)
@@ -170,57 +216,19 @@ static int run_compgen(sh_call *call) {
     if (sh_has(call, 'W')) add_words(&found, sh_value(call, 'W'), prefix);
     if (sh_has(call, 'F')) add_replies(&found, sh_value(call, 'F'), prefix);
     if (sh_has(call, 'C')) add_output(&found, sh_value(call, 'C'), prefix);
-    found = decorate(call, found);
-    if (was_given(call, 'o', "plusdirs") || (!found.count && was_given(call, 'o', "dirnames")))
+    found = decorate(call, found, prefix);
+    if (sh_was_given(call, "-o", "plusdirs") || (!found.count && sh_was_given(call, "-o", "dirnames")))
         add_folders(&found, prefix);
-    if (!found.count && was_given(call, 'o', "default")) add_files(&found, prefix);
+    if (!found.count && sh_was_given(call, "-o", "default")) add_files(&found, prefix);
     for (size_t i = 0; i < found.count && !sh.unwind; i++) sh_put_line(found.items[i]);
     return call->on && !found.count;
 }
 
-/* A script's shell never completes anything, so `complete` only keeps what it is told, to print it again. */
-static int run_complete(sh_call *call) {
-    static sh_array *specifications;
-    if (!specifications) specifications = sh_array_new(true);
-    bool prints = sh_has(call, 'p') || !call->on;
-    sh_list names = call->count ? (sh_list){call->args, call->count} : sh_array_keys(specifications);
-    sh_text options = {0};
-    int status = 0;
-    if (!call->count && !prints && !sh_has(call, 'r'))
-        return sh_has(call, 'D') || sh_has(call, 'E') || sh_has(call, 'I') ? 0 : sh_usage(call);
-    for (char **word = call->command->words.items; word < call->args; word++)
-        sh_addf(&options, "%s ", sh_quote_if_needed(*word));
-    for (size_t i = 0; i < names.count; i++) {
-        sh_key key = {.name = names.items[i]};
-        const char *known = sh_array_get(specifications, key);
-        if (!sh_has(call, 'p') && !sh_has(call, 'r') && call->count)
-            sh_array_set(specifications, key, sh_string(&options));
-        else if (!known)
-            status = sh_fail("%s: no completion specification", key.name);
-        else if (prints)
-            sh_printf("%s%s\n", known, key.name);
-        else
-            sh_array_remove(specifications, key);
-    }
-    return status;
-}
-
-static int run_compopt(sh_call *call) { return (void)call, sh_fail("not currently executing completion function"); }
-
 static int refuse_editing(sh_call *call) { return (void)call, sh_fail("this shell has no line editing"); }
 
-#define SOURCES "abcdefgjksuvo:A:G:W:F:C:X:P:S:"
-#define SOURCES_USAGE                                                                                               \
-    "[-o option] [-A action] [-G globpat] [-W wordlist] [-F function] [-C command] [-X filterpat] [-P prefix] [-S " \
-    "suffix]"
-
 const sh_builtin sh_completion_builtins[] = {
-    {"compgen", run_compgen, SOURCES, "compgen [-abcdefgjksuv] " SOURCES_USAGE " [word]",
+    {"compgen", run_compgen, SH_COMPLETION_OPTIONS, "compgen [-abcdefgjksuv] " SH_COMPLETION_USAGE " [word]",
      "List the names or words that begin with WORD."},
-    {"complete", run_complete, "prDEI" SOURCES, "complete [-abcdefgjksuv] [-pr] [-DEI] " SOURCES_USAGE " [name ...]",
-     "Record or show how commands would be completed."},
-    {"compopt", run_compopt, "+DEIo:", "compopt [-o|+o option] [-DEI] [name ...]",
-     "Needs a terminal, which there is not."},
     {"bind", refuse_editing, NULL, "bind [option ...]", "Needs a terminal, which there is not."},
     {0},
 };

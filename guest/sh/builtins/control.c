@@ -33,14 +33,16 @@ static int run_exit(sh_call *call) {
     return sh.unwind ? 1 : sh_exit(status);
 }
 
-static int run_logout(sh_call *call) { return (void)call, sh_fail("not login shell: use `exit'"); }
+static int run_logout(sh_call *call) {
+    return sh.options[SH_LOGIN_SHELL] ? run_exit(call) : sh_fail("not login shell: use `exit'");
+}
 
 static int run_return(sh_call *call) {
     int status = status_argument(call, sh.status);
     sh.status_before_return = sh.status;
     if (sh.function_depth || sh.source_depth) return sh_unwind(SH_RETURN, status);
     sh_fail("can only `return' from a function or sourced script");
-    return sh.options[SH_POSIX] ? sh_unwind(SH_EXIT, SH_USAGE) : SH_USAGE;
+    return sh_fail_special(SH_USAGE);
 }
 
 static int run_shift(sh_call *call) {
@@ -88,16 +90,26 @@ static int run_file_with_arguments(const char *path, const char *text, const sh_
 static int run_source(sh_call *call) {
     const char *name = sh_shift(call), *folders = sh_get("PATH"), *path = NULL;
     if (!name) return sh_fail("filename argument required"), sh_usage(call);
+    if (strchr(name, '/') && sh.options[SH_RESTRICTED]) return sh_fail("%s: restricted", name);
     if (!strchr(name, '/') && sh.options[SH_SOURCEPATH]) path = sh_next_on_path(&folders, name);
     /* The programs in /usr/bin are not text, and must not hide a file such as ./env. */
     if (!path || sh_starts_with(path, "/usr/bin/")) path = name;
     sh_text text = {0};
     int64_t result = sh_read_file(&text, path);
     if (result == -NC_EISDIR) return sh_fail("%s: is a directory", path);
-    if (result < 0)
-        return sh_error("%s: %s", path, sh_reason(result)), sh.options[SH_POSIX] ? sh_unwind(SH_EXIT, 1) : 1;
+    if (result < 0) return sh_fail_special(sh_error("%s: %s", path, sh_reason(result)));
     const char *script = sh_clean_script(sh_string(&text), text.len);
     return call->count ? run_file_with_arguments(path, script, call) : run_file(path, script);
+}
+
+/* A program is known by its first argument, so another name reaches only a shell, which alone could show it. */
+static sh_list environment_for(const sh_call *call, const char *path) {
+    sh_list entries = sh_has(call, 'c') ? (sh_list){0} : sh_export_environment();
+    const char *name = sh_has(call, 'a') ? sh_value(call, 'a') : call->args[0];
+    bool is_shell = sh_match("*/bin/?(ba)sh", path, SH_MATCH_EXTENDED);
+    if (is_shell && (sh_has(call, 'a') || sh_has(call, 'l')))
+        sh_push(&entries, sh_format("BASH_ARGV0=%s%s", sh_has(call, 'l') ? "-" : "", name));
+    return entries;
 }
 
 static int run_exec(sh_call *call) {
@@ -105,13 +117,11 @@ static int run_exec(sh_call *call) {
     if (!call->count) return 0;
     const char *path = strchr(call->args[0], '/') ? call->args[0] : sh_search_path(call->args[0], NULL);
     sh_child child = {.status = SH_NOT_FOUND};
-    if (sh_has(call, 'a') || sh_has(call, 'l'))
-        return sh_fail("a program cannot be started under another name here"), SH_USAGE;
+    if (sh.options[SH_RESTRICTED]) return sh_fail("restricted");
     if (!path)
         sh_fail("%s: not found", call->args[0]);
     else
-        child = sh_launch_program(sh.is_session ? SH_START : SH_REPLACE, path, call->args,
-                                  sh_has(call, 'c') ? (sh_list){0} : sh_export_environment());
+        child = sh_launch_program(sh.is_session ? SH_START : SH_REPLACE, path, call->args, environment_for(call, path));
     if (!child.pid && sh.options[SH_EXECFAIL]) return child.status;
     /* A session cannot be replaced, so it stands by and then ends. */
     if (child.pid) sh_set_trap(SH_TRAP_EXIT, NULL);
@@ -150,7 +160,7 @@ const sh_builtin sh_control_builtins[] = {
     {"continue", leave_loops, NULL, "continue [n]", "Start the next round of the Nth loop out.",
      SH_SPECIAL | SH_HAS_NO_EFFECT},
     {"exit", run_exit, NULL, "exit [n]", "End the shell with status N, or that of the last command.", SH_SPECIAL},
-    {"logout", run_logout, NULL, "logout [n]", "End a login shell, which this never is."},
+    {"logout", run_logout, NULL, "logout [n]", "End a login shell."},
     {"return", run_return, NULL, "return [n]", "End a function or a sourced file with status N.",
      SH_SPECIAL | SH_HAS_NO_EFFECT},
     {"shift", run_shift, NULL, "shift [n]", "Drop the first N positional parameters.", SH_SPECIAL | SH_HAS_NO_EFFECT},

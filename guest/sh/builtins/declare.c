@@ -180,7 +180,8 @@ static void forget_other_kind(sh_variable *variable, const request *r) {
 static int check_change(const request *r, const operand *o, const sh_variable *variable) {
     const char *name = variable->symbol->name;
     if ((variable->flags & SH_READONLY) && (o->value || (r->off & SH_READONLY)))
-        return r->only_marks ? sh_error("%s: readonly variable", name) : sh_fail("%s: readonly variable", name);
+        return r->only_marks ? sh_fail_special(sh_error("%s: readonly variable", name))
+                             : sh_fail("%s: readonly variable", name);
     if (r->off & variable->flags & SH_ARRAY) return sh_fail("%s: cannot destroy array variables in this way", name);
     if ((r->on & SH_ASSOCIATIVE) && (variable->flags & SH_INDEXED))
         return sh_fail("%s: cannot convert indexed to associative array", name);
@@ -256,7 +257,7 @@ static int serve(const request *r) {
         else
             status |= r->scope && sh_equal(*arg, "-") ? save_options(r->scope) : declare_variable(r, *arg);
     }
-    return status && r->only_marks && sh.options[SH_POSIX] ? sh_unwind(SH_EXIT, 1) : status;
+    return status;
 }
 
 static int run_declare(sh_call *call) {
@@ -265,7 +266,7 @@ static int run_declare(sh_call *call) {
     if ((!r.scope || r.scope == sh.rehearsal_scope || sh_has(call, 'f') || sh_has(call, 'F')) && sh_gives_up())
         return 1;
     if (is_local && !sh_function_scope()) return sh_fail("can only be used in a function");
-    if (!is_local && !call->count && !call->on && !call->off)
+    if (!is_local && !call->count && !call->on)
         return sh_run_builtin(sh_intern("set")->builtin, &(sh_command){{(char *[]){"set", NULL}, 1}});
     for (int i = 0; SH_ATTRIBUTE_LETTERS[i]; i++) {
         r.on |= (unsigned)sh_has(call, SH_ATTRIBUTE_LETTERS[i]) << i;

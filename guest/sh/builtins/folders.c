@@ -55,6 +55,7 @@ static bool enter_along_path(const char *name, bool is_physical) {
 }
 
 static int change_folder(const char *name, bool is_physical) {
+    if (sh.options[SH_RESTRICTED]) return sh_fail("restricted");
     if (!*name || enter_along_path(name, is_physical)) return 0;
     int64_t result = enter(name, is_physical);
     if (result >= 0) return 0;
@@ -68,6 +69,11 @@ static bool wants_physical(const sh_call *call) {
     return call->last_letter != 'L' && (sh_has(call, 'P') || sh.options[SH_PHYSICAL]);
 }
 
+static bool is_readonly(const char *name) {
+    const sh_variable *variable = sh_intern(name)->variable;
+    return variable && (variable->flags & SH_READONLY);
+}
+
 static int run_cd(sh_call *call) {
     if (call->count > 1) return sh_fail("too many arguments");
     bool goes_back = call->count && sh_equal(call->args[0], "-");
@@ -77,7 +83,7 @@ static int run_cd(sh_call *call) {
     name = sh_copy(name);
     int status = change_folder(name, wants_physical(call));
     if (goes_back && !status) sh_put_line(name);
-    return status;
+    return status || is_readonly("PWD") || is_readonly("OLDPWD");
 }
 
 static int run_pwd(sh_call *call) {
@@ -151,6 +157,7 @@ static int run_pushd(sh_call *call) {
     sh_skip_dashes(call);
     const char *word = sh_shift(call);
     if (!word) {
+        if (stays) return 0;
         if (old.count < 2) return sh_fail("no other directory");
         sh_push(&folders, old.items[1]);
         old.items[1] = old.items[0];

@@ -162,13 +162,27 @@ static int run_disown(sh_call *call) {
 
 static int refuse_job_control(sh_call *call) { return (void)call, sh_fail("no job control"); }
 
+/* No job is ever stopped, so fg only waits, and bg has nothing to do. */
+static int move_job(sh_call *call) {
+    if (!sh_option_is_on(sh_find_option_letter('m')) || sh.is_forked) return refuse_job_control(call);
+    sh_update_jobs();
+    sh_job *job = sh_find_job(call->count ? call->args[0] : "%+");
+    int status;
+    if (!job) return 1;
+    if (*call->builtin->name == 'b') return !sh_fail("job %d already in background", job->number);
+    sh_put_line(job->text);
+    sh_flush();
+    await_job(&status, job);
+    return status;
+}
+
 const sh_builtin sh_job_builtins[] = {
     {"jobs", run_jobs, "lnprs", "jobs [-lnprs] [jobspec ...]", "List the background jobs."},
     {"wait", run_wait, "fnp:", "wait [-fn] [-p var] [id ...]", "Wait for jobs, or with -n for the next to end."},
     {"disown", run_disown, "ahr", "disown [-h] [-ar] [jobspec ... | pid ...]",
      "Forget jobs. The run still waits for them."},
-    {"fg", refuse_job_control, NULL, "fg [job_spec]", "Needs job control, which there is not."},
-    {"bg", refuse_job_control, NULL, "bg [job_spec ...]", "Needs job control, which there is not."},
+    {"fg", move_job, "", "fg [job_spec]", "Wait for a job, after set -m."},
+    {"bg", move_job, "", "bg [job_spec]", "Leave a job in the background, after set -m."},
     {"suspend", refuse_job_control, NULL, "suspend [-f]", "Needs job control, which there is not."},
     {0},
 };

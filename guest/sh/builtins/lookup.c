@@ -6,7 +6,7 @@ typedef enum { AS_SENTENCE, AS_KIND, AS_PATH, AS_COMMAND } style;
 typedef struct {
     const char *name;
     style style;
-    bool wants_all, is_found;
+    bool wants_all, wants_absolute, is_found;
 } query;
 
 static bool wants_more(const query *q) { return q->wants_all || !q->is_found; }
@@ -52,12 +52,15 @@ static void describe_files(query *q, const char *folders) {
             if (sh_is_executable(path)) answer(q, "file", path, path);
     } else if (!q->is_found) {
         const char *path = hashed ? hashed : sh_search_path(q->name, folders);
+        if (path && !hashed && *path != '/' && q->wants_absolute)
+            path = sh_format("%s/%s", sh.folder, path + (sh_starts_with(path, "./") ? 2 : 0));
         if (path) answer(q, "file", hashed ? sh_format("hashed (%s)", path) : path, path);
     }
 }
 
 static int run_type(sh_call *call) {
     style wanted = sh_has(call, 't') ? AS_KIND : sh_has(call, 'p') || sh_has(call, 'P') ? AS_PATH : AS_SENTENCE;
+    if ((call->last_letter | 0x20) == 'p') wanted = AS_PATH;
     int status = 0;
     while (call->count) {
         query q = {sh_shift(call), wanted, sh_has(call, 'a')};
@@ -72,6 +75,7 @@ static int describe_commands(sh_call *call) {
     int status = call->count > 0;
     while (call->count) {
         query q = {sh_shift(call), sh_has(call, 'V') && call->last_letter != 'v' ? AS_SENTENCE : AS_COMMAND};
+        q.wants_absolute = q.style == AS_SENTENCE;
         describe_internal(&q, false);
         describe_files(&q, sh_has(call, 'p') ? NC_DEFAULT_PATH : NULL);
         if (q.is_found)
@@ -91,11 +95,16 @@ static int run_rest(sh_call *call) {
 static int run_command(sh_call *call) {
     if (sh_has(call, 'v') || sh_has(call, 'V')) return describe_commands(call);
     if (!call->count) return 0;
+    if (sh_has(call, 'p') && sh.options[SH_RESTRICTED]) return sh_fail("-p: restricted");
     if (sh_has(call, 'p') && !sh_builtin_of(sh_intern(call->args[0])) && !strchr(call->args[0], '/')) {
         const char *path = sh_search_path(call->args[0], NC_DEFAULT_PATH);
         if (path) call->args[0] = (char *)path;
     }
-    return run_rest(call);
+    bool was_under_command = sh.is_under_command;
+    sh.is_under_command = true;
+    int status = run_rest(call);
+    sh.is_under_command = was_under_command;
+    return status;
 }
 
 static int run_builtin(sh_call *call) {
@@ -134,6 +143,7 @@ static int hash_one(const sh_call *call, sh_symbol *symbol) {
             sh_printf("%s%s\n", call->count > 1 ? sh_format("%s\t", symbol->name) : "", symbol->hashed_path);
         return 0;
     }
+    if (path && sh.options[SH_RESTRICTED] && strchr(path, '/')) return sh_fail("%s: restricted", path);
     if (strchr(symbol->name, '/') || (!path && (symbol->function || sh_builtin_of(symbol)))) return 0;
     if (!path && (path = sh_search_path(symbol->name, NULL)) == NULL) return sh_fail("%s: not found", symbol->name);
     sh_replace(&symbol->hashed_path, path);

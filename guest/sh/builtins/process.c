@@ -1,8 +1,8 @@
-/* umask, ulimit, times and the `time` keyword. */
+/* umask, times and the `time` keyword. */
 #include "sh/builtins/builtin.h"
 
 #define SECOND INT64_C(1000000000)
-enum { ALL_PERMISSIONS = 0777, UNLIMITED = -1 };
+enum { ALL_PERMISSIONS = 0777 };
 
 static const char *read_letters(int *bits, const char *at, const char *letters, const int *values) {
     for (*bits = 0; sh_is_one_of(*at, letters); at++) *bits |= values[strchr(letters, *at) - letters];
@@ -48,50 +48,6 @@ static int run_umask(sh_call *call) {
         print_symbolic(allowed);
     else if (!mode)
         sh_printf("%04o\n", ~allowed & ALL_PERMISSIONS);
-    return 0;
-}
-
-static const struct {
-    char letter;
-    const char *name, *unit;
-    int value;
-} limits[] = {
-    {'R', "real-time non-blocking time", "microseconds, ", UNLIMITED},
-    {'c', "core file size", "blocks, ", 0},
-    {'d', "data seg size", "kbytes, ", UNLIMITED},
-    {'e', "scheduling priority", "", 0},
-    {'f', "file size", "blocks, ", UNLIMITED},
-    {'i', "pending signals", "", NC_SIGNAL_COUNT},
-    {'l', "max locked memory", "kbytes, ", 0},
-    {'m', "max memory size", "kbytes, ", UNLIMITED},
-    {'n', "open files", "", NC_FD_MAX},
-    {'p', "pipe size", "512 bytes, ", 8},
-    {'q', "POSIX message queues", "bytes, ", 0},
-    {'r', "real-time priority", "", 0},
-    {'s', "stack size", "kbytes, ", 8192},
-    {'t', "cpu time", "seconds, ", UNLIMITED},
-    {'u', "max user processes", "", UNLIMITED},
-    {'v', "virtual memory", "kbytes, ", UNLIMITED},
-    {'x', "file locks", "", UNLIMITED},
-};
-
-/* The sandbox's own limits are the ones that hold, and a script cannot move them. */
-static int run_ulimit(sh_call *call) {
-    int count = sh_has(call, 'a') ? (int)SH_COUNT(limits)
-                                  : __builtin_popcountll(call->on) - sh_has(call, 'S') - sh_has(call, 'H');
-    const char *wanted = sh_has(call, 'a') ? NULL : sh_shift(call);
-    if (wanted && !sh_is_digits(wanted) && !sh_equal(wanted, "unlimited") && !sh_equal(wanted, "hard") &&
-        !sh_equal(wanted, "soft"))
-        return sh_fail("%s: invalid number", wanted);
-    for (size_t i = 0; i < SH_COUNT(limits); i++) {
-        if (!sh_has(call, 'a') && !sh_has(call, limits[i].letter) && (count || limits[i].letter != 'f')) continue;
-        const char *value = limits[i].value == UNLIMITED ? "unlimited" : sh_decimal(limits[i].value);
-        if (wanted && !sh_equal(wanted, value) && !sh_is_one_of(*wanted, "hs"))
-            return sh_fail("%s: cannot modify limit: %s", limits[i].name, strerror(EPERM));
-        if (!wanted && count > 1)
-            sh_printf("%-20s %20s", limits[i].name, sh_format("(%s-%c) ", limits[i].unit, limits[i].letter));
-        if (!wanted) sh_put_line(value);
-    }
     return 0;
 }
 
@@ -144,8 +100,6 @@ int sh_run_timed(const sh_node *pipeline, int (*run)(const sh_node *pipeline)) {
 
 const sh_builtin sh_process_builtins[] = {
     {"umask", run_umask, "pS", "umask [-p] [-S] [mode]", "Show or set the permissions that new files do not get."},
-    {"ulimit", run_ulimit, "SHaRcdefilmnpqrstuvx", "ulimit [-SHacdefilmnpqrstuvxR] [limit]",
-     "Show limits. The sandbox's own cannot be changed from inside."},
     {"times", run_times, "", "times", "Print the processor time that this run has used.", SH_SPECIAL},
     {0},
 };

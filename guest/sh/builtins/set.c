@@ -39,12 +39,15 @@ static int apply_named(sh_call *call, bool is_on) {
 
 static int apply_cluster(sh_call *call, const char *word) {
     for (const char *at = word + 1; *at; at++)
-        if (*at != 'o' && !sh_find_option_letter(*at)) return sh_bad_option(call, (char[]){*word, *at, 0});
+        if (*at == 'r' ? *word == '+' && sh.options[SH_RESTRICTED] : *at != 'o' && !sh_find_option_letter(*at))
+            return sh_bad_option(call, (char[]){*word, *at, 0}) - (*at == 'r');
     int status = 0;
     for (const char *at = word + 1; *at && !status; at++) {
         if (*at == 'o')
             status = apply_named(call, *word == '-');
-        else if (!sh_set_option(sh_find_option_letter(*at), *word == '-'))
+        else if (*at == 'r' && *word == '-')
+            sh_restrict();
+        else if (*at != 'r' && !sh_set_option(sh_find_option_letter(*at), *word == '-'))
             status = SH_USAGE;
     }
     return status;
@@ -59,7 +62,7 @@ static int run_set(sh_call *call) {
         sets_arguments = sh_equal(word, "--");
         if (sets_arguments || sh_equal(word, "-")) break;
         int status = apply_cluster(call, word);
-        if (status) return sh.options[SH_POSIX] ? sh_unwind(SH_EXIT, status) : status;
+        if (status) return sh_fail_special(status);
     }
     if (sets_arguments || call->count) sh_arguments_set(&sh.arguments, call->args, call->count);
     return 0;

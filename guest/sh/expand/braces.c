@@ -44,8 +44,8 @@ static sh_list sequence(char *text) {
     uint64_t stride = step < 0 ? -(uint64_t)step : (uint64_t)step + !step;
     uint64_t left = (first < last ? (uint64_t)last - (uint64_t)first : (uint64_t)first - (uint64_t)last) / stride;
     for (int64_t value = first;; value = (int64_t)((uint64_t)value + (first < last ? stride : -stride))) {
-        if (has_letters)
-            sh_push(&items, sh_format("%c", (char)value));
+        if (has_letters) /* The backslash between Z and a goes with the quotes. */
+            sh_push(&items, value == '\\' ? "''" : sh_format("%c", (char)value));
         else
             sh_push(&items, width ? sh_format("%0*lld", width, value) : sh_decimal(value));
         if (!left--) return items;
@@ -61,12 +61,15 @@ static void add_expansions(sh_list *out, const char *text) {
 /* Given "{", returns its items, if it has any, and sets *close. */
 static sh_list items_in(const char *open, const char **close) {
     sh_list items = {0};
-    const char *end = *close = find_delimiter(open + 1);
+    const char *first = find_delimiter(open + 1);
+    /* A closing brace is only text until a comma or two dots have come. */
+    while (first && *first == '}' && !memmem(open, (size_t)(first - open), "..", 2)) first = find_delimiter(first + 1);
+    const char *end = *close = first;
     while (*close && **close == ',') *close = find_delimiter(*close + 1);
     if (!*close) return items;
     if (end == *close) return sequence(sh_slice(open + 1, (size_t)(end - open) - 1));
     for (const char *start = open + 1; start <= *close; start = end + 1) {
-        end = find_delimiter(start);
+        end = start == open + 1 ? first : find_delimiter(start);
         add_expansions(&items, sh_slice(start, (size_t)(end - start)));
     }
     return items;
@@ -76,6 +79,7 @@ sh_list sh_expand_braces(const char *text) {
     sh_list words = {0}, items = {0}, endings = {0};
     const char *open = text, *close = NULL;
     if (sh_is_too_deep()) return words;
+    if (sh_starts_with(open, "{}")) open += 2;
     while (*open && (*open != '{' || (items = items_in(open, &close)).count == 0)) open = pass(open);
     if (!items.count || (open == text && !close[1])) return items;
     char *start = sh_slice(text, (size_t)(open - text));

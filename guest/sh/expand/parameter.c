@@ -19,7 +19,7 @@ void sh_fail_unset(const char *name, const char *message) {
     if (sh.is_interactive)
         sh_abandon(1);
     else
-        sh_unwind(SH_EXIT, sh.input_flag == 'c' && !sh.is_forked && !sh.options[SH_ERREXIT] ? SH_NOT_FOUND : 1);
+        sh_unwind(SH_EXIT, sh_fatal_status());
 }
 
 static void note_unset(const sh_part *part, const target *t) {

@@ -27,7 +27,7 @@ static const char *value_of_escape(char letter) {
     case 'h':
     case 'H': return NC_HOST_NAME;
     case 'u': return NC_USER_NAME;
-    case 's': return base_name(sh.name);
+    case 's': return sh.frame ? "bash" : base_name(sh.name);
     case 'v': return "5.2";
     case 'V': return "5.2.15";
     case 'w': return sh_abbreviate_home(folder);
@@ -43,7 +43,13 @@ static const char *value_of_escape(char letter) {
 
 static const char *add_escape(sh_text *out, const char *at) {
     const char *value = value_of_escape(*at), *end = at + 1;
-    if (strspn(at, "01234567") >= 3) return sh_add_escape(out, at, SH_ESCAPE_FORMAT);
+    size_t digits = strspn(at, "01234567");
+    if (digits >= 3 || (digits && !at[digits])) {
+        end = sh_add_escape(out, at, SH_ESCAPE_FORMAT);
+        out->len -= !out->ptr[out->len - 1];
+        return end;
+    }
+    if (*at == '"' && sh.options[SH_PROMPTVARS]) return at;
     if (at[0] == 'D' && at[1] == '{') {
         end = strchrnul(at, '}');
         value = sh_format_time(end > at + 2 ? sh_slice(at + 2, (size_t)(end - at) - 2) : "%X", sh_current_time());
@@ -54,7 +60,7 @@ static const char *add_escape(sh_text *out, const char *at) {
         return at + (*at == '\\');
     }
     for (; *value; value++) {
-        if (sh_is_one_of(*value, "$`\\")) sh_addc(out, '\\');
+        if (sh.options[SH_PROMPTVARS] && sh_is_one_of(*value, "$`\\")) sh_addc(out, '\\');
         sh_addc(out, *value);
     }
     return end;
@@ -68,5 +74,6 @@ const char *sh_expand_prompt(const char *at) {
         else
             sh_addc(&text, *at++);
     }
+    if (!sh.options[SH_PROMPTVARS]) return sh_string(&text);
     return sh_expand_string(sh_scratch_word(sh_string(&text), SH_AS_DOCUMENT));
 }

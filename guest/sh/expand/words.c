@@ -158,7 +158,7 @@ static void emit_arithmetic(sh_expander *x, const sh_part *part) {
     if (sh_evaluate_word(&number, part->arithmetic))
         sh_emit(x, sh_decimal(number), part->is_quoted);
     else
-        sh_unwind(SH_DISCARD, 1);
+        sh_abandon_arithmetic();
     sh.builtin = builtin;
 }
 
@@ -230,8 +230,8 @@ void sh_expand_fields(sh_list *out, sh_word *word) {
     if (word->has_brace && sh.options[SH_BRACEEXPAND]) {
         sh_list texts = sh_expand_braces(word->text);
         for (size_t i = 0; i < texts.count && !sh.unwind; i++) {
-            if (!word->is_plain)
-                add_fields(out, sh_scratch_word(texts.items[i], SH_AS_WORD));
+            if (!word->is_plain || strchr(texts.items[i], '\''))
+                add_fields(out, sh_scratch_word(texts.items[i], SH_AS_BRACED));
             else if (*texts.items[i])
                 sh_push(out, texts.items[i]);
         }

@@ -81,6 +81,8 @@ static int explain_failure(const char *path, int error) {
 
 sh_child sh_launch_program(sh_launch how, const char *path, char **words, sh_list environment) {
     char *name = words[0];
+    if (sh.options[SH_RESTRICTED] && strchr(name, '/'))
+        return (sh_child){.status = sh_error("%s: restricted: cannot specify `/' in command names", name)};
     if (!path) path = find_program(name);
     if (!path) return (sh_child){.status = explain_missing(name)};
     words[0] = (char *)path;

@@ -104,6 +104,7 @@ void sh_keep_redirections(size_t depth) {
 
 bool sh_redirect_fd(int fd, int source) {
     if (fd == source) return true;
+    if (source >= 0 && fd >= sh_descriptor_limit()) return !sh_error("%d: %s", fd, strerror(EBADF));
     if (!save(fd)) return false;
     int64_t result = source < 0 ? sh_sys(NC_SYS_CLOSE, fd) : sh_sys(NC_SYS_DUP, source, fd);
     return source < 0 || result >= 0 || !sh_error("%d: %s", fd, sh_reason(result));
@@ -124,10 +125,16 @@ static int open_file(const char *path, sh_redirect_kind kind) {
     if (kind == SH_REDIRECT_INPUT) flags = NC_O_READ;
     if (kind == SH_REDIRECT_READ_WRITE) flags = NC_O_READ | NC_O_WRITE | NC_O_CREATE;
     if (kind == SH_REDIRECT_APPEND || kind == SH_REDIRECT_APPEND_BOTH) flags = NC_O_WRITE | NC_O_CREATE | NC_O_APPEND;
+    if ((flags & NC_O_WRITE) && sh.options[SH_RESTRICTED])
+        return -sh_error("%s: restricted: cannot redirect output", path);
     if ((flags & NC_O_TRUNCATE) && kind != SH_REDIRECT_CLOBBER && sh.options[SH_NOCLOBBER] &&
         sh_file_type(path) == NC_TYPE_FILE)
         return -sh_error("%s: cannot overwrite existing file", path);
     int64_t fd = sh_sys(NC_SYS_OPEN, nc_text(path), flags, NEW_FILE_MODE);
+    if (fd >= sh_descriptor_limit()) {
+        sh_close((int)fd);
+        fd = -EMFILE;
+    }
     if (fd >= 0) return (int)fd;
     sh_error("%s: %s", path, sh_reason(fd));
     if (sh_starts_with(path, "/dev/tcp/") || sh_starts_with(path, "/dev/udp/"))

@@ -186,6 +186,8 @@ const char *sh_signal_description(int number);
 
 /* Kept by builtins. */
 sh_list sh_folder_stack(void);
+void sh_reset_limits(void);
+int sh_descriptor_limit(void);
 void sh_record_line(const char *text, size_t len);
 size_t sh_history_number(void);
 void sh_load_history(void);

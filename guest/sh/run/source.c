@@ -1,5 +1,5 @@
 /* Reads and runs source text, a line at a time, since one line can change how the next is parsed. */
-#include "sh/run/run.h"
+#include "sh/builtins/builtin.h"
 
 char *sh_clean_script(char *text, size_t len) {
     if (sh_starts_with(text, "\xEF\xBB\xBF")) text += 3, len -= 3;
@@ -28,7 +28,8 @@ static int report_syntax(sh_origin origin) {
         nc_sys(NC_SYS_REPORT, NC_REPORT_ERROR_KIND, nc_text("syntax"), sh_syntax.line);
         nc_sys(NC_SYS_REPORT, NC_REPORT_ERROR_MESSAGE, nc_text(sh_syntax.message));
     }
-    return origin <= SH_FROM_OPTION || sh.options[SH_POSIX] ? sh_unwind(SH_EXIT, SH_USAGE) : SH_USAGE;
+    int status = sh_syntax.is_in_list ? 1 : SH_USAGE;
+    return origin <= SH_FROM_OPTION ? sh_unwind(SH_EXIT, status) : sh_fail_special(status);
 }
 
 static void echo_source(const char *start, const sh_source *source) {
@@ -77,10 +78,21 @@ int sh_run_text(const char *text, int line, sh_origin origin) {
     return status;
 }
 
+/* The first line tells whether the script was saved with CRLF. */
+static void clean_line(sh_text *text) {
+    static bool is_past_first, has_returns;
+    bool ends_in_return = text->len > 1 && text->ptr[text->len - 2] == '\r';
+    if (!is_past_first) has_returns = ends_in_return;
+    if (has_returns && ends_in_return) text->ptr[--text->len - 1] = '\n';
+    if (!is_past_first && sh_starts_with(sh_string(text), "\xEF\xBB\xBF"))
+        memmove(text->ptr, text->ptr + 3, text->len -= 3);
+    is_past_first = true;
+}
+
 static bool read_line(sh_text *text) {
     for (char byte = 0; sh_sys(NC_SYS_READ, 0, nc_bytes(&byte, 1), -1) == 1;) {
         if (byte) sh_addc(text, byte);
-        if (byte == '\n') return true;
+        if (byte == '\n') return clean_line(text), true;
     }
     return false;
 }

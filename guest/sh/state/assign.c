@@ -14,8 +14,9 @@ static bool is_keyed(const sh_word *word, bool is_associative) {
 
 sh_item *sh_expand_items(sh_word *word, bool is_associative) {
     sh_item *items = NULL, **link = &items;
+    bool is_paired = is_associative && word && !word->assignment;
     for (; word && !sh.unwind; word = word->next) {
-        if (is_keyed(word, is_associative)) {
+        if (!is_paired && is_keyed(word, is_associative)) {
             const char *key = sh_expand_string(word->assignment->subscript);
             if (is_associative) word->assignment->value->reading = SH_AS_KEY;
             link = add_item(link, key, sh_expand_string(word->assignment->value), word->assignment->appends);
@@ -64,9 +65,21 @@ static bool assign_indexed(sh_place *place, const sh_item *item) {
     return true;
 }
 
+/* When an associative array is replaced, [key]+=value adds to what the old one had. */
+static const sh_item *joined_to_old(const sh_item *item, const sh_array *old) {
+    sh_item *items = NULL, **link = &items;
+    for (; item; item = item->next) {
+        const char *before = item->appends ? sh_array_get(old, (sh_key){.name = item->key}) : NULL;
+        link = add_item(link, item->key, before ? sh_format("%s%s", before, item->value) : item->value, false);
+    }
+    return items;
+}
+
 bool sh_assign_items(sh_place *place, const sh_item *items, bool appends) {
     if (place->subscript)
         return !sh_error("%s[%s]: cannot assign list to array member", place->symbol->name, place->subscript->text);
+    if (!appends && place->variable && (place->variable->flags & (SH_ASSOCIATIVE | SH_INTEGER)) == SH_ASSOCIATIVE)
+        items = joined_to_old(items, place->variable->array);
     if (!(appends ? sh_place_open(place) : sh_place_reset_array(place))) return false;
     return sh_make_array(place->variable, SH_INDEXED)->buckets ? assign_named(place, items)
                                                                : assign_indexed(place, items);

@@ -61,7 +61,7 @@ const sh_option sh_shopt_options[] = {
     {"globasciiranges", SH_INERT, 0, true},
     {"globskipdots", SH_GLOBSKIPDOTS, 0, true},
     {"globstar", SH_GLOBSTAR},
-    {"gnu_errfmt", SH_FIXED},
+    {"gnu_errfmt", SH_GNU_ERRFMT},
     {"histappend", SH_INERT},
     {"histreedit", SH_INERT},
     {"histverify", SH_INERT},
@@ -73,7 +73,7 @@ const sh_option sh_shopt_options[] = {
     {"lithist", SH_INERT},
     {"localvar_inherit", SH_LOCALVAR_INHERIT},
     {"localvar_unset", SH_LOCALVAR_UNSET},
-    {"login_shell", SH_FIXED},
+    {"login_shell", SH_LOGIN_SHELL},
     {"mailwarn", SH_INERT},
     {"no_empty_cmd_completion", SH_INERT},
     {"nocaseglob", SH_NOCASEGLOB},
@@ -83,8 +83,8 @@ const sh_option sh_shopt_options[] = {
     {"patsub_replacement", SH_PATSUB_REPLACEMENT, 0, true},
     {"progcomp", SH_INERT, 0, true},
     {"progcomp_alias", SH_INERT},
-    {"promptvars", SH_FIXED, 0, true},
-    {"restricted_shell", SH_FIXED},
+    {"promptvars", SH_PROMPTVARS, 0, true},
+    {"restricted_shell", SH_RESTRICTED_SHELL},
     {"shift_verbose", SH_SHIFT_VERBOSE},
     {"sourcepath", SH_SOURCEPATH, 0, true},
     {"varredir_close", SH_VARREDIR_CLOSE},
@@ -102,6 +102,7 @@ static bool *value_of(const sh_option *option) {
 }
 
 void sh_reset_options(void) {
+    sh.options[SH_RESTRICTED] = false;
     for (const sh_option *option = sh_set_options; option->name; option++) *value_of(option) = option->is_default;
     for (const sh_option *option = sh_shopt_options; option->name; option++) *value_of(option) = option->is_default;
 }
@@ -120,6 +121,8 @@ const sh_option *sh_find_option_letter(char letter) {
 bool sh_option_is_on(const sh_option *option) { return *value_of(option); }
 
 bool sh_set_option(const sh_option *option, bool is_on) {
+    /* These only tell how the shell was started. */
+    if (option->id == SH_LOGIN_SHELL || option->id == SH_RESTRICTED_SHELL) return true;
     if (option->id == SH_FIXED && is_on != option->is_default)
         return !sh_fail("%s: changing this option is not supported", option->name);
     if (option->id == SH_POSIX && is_on != sh.options[SH_POSIX])
@@ -132,11 +135,21 @@ bool sh_set_option(const sh_option *option, bool is_on) {
     return true;
 }
 
+void sh_restrict(void) {
+    static const char *const fixed[] = {"SHELL", "PATH", "HISTFILE", "ENV", "BASH_ENV"};
+    for (size_t i = 0; i < SH_COUNT(fixed); i++) sh_bind(sh_intern(fixed[i]), NULL)->flags |= SH_READONLY;
+    sh.options[SH_RESTRICTED] = true;
+}
+
+static bool is_letter_on(char letter) {
+    if (letter == 'i') return sh.is_interactive;
+    return letter == 'r' ? sh.options[SH_RESTRICTED] : sh_option_is_on(sh_find_option_letter(letter));
+}
+
 char *sh_option_letters(void) {
     sh_text letters = {0};
-    for (const char *letter = "abefhikmnptuvxBCEHPT"; *letter; letter++)
-        if (*letter == 'i' ? sh.is_interactive : sh_option_is_on(sh_find_option_letter(*letter)))
-            sh_addc(&letters, *letter);
+    for (const char *letter = "abefhikmnprtuvxBCEHPT"; *letter; letter++)
+        if (is_letter_on(*letter)) sh_addc(&letters, *letter);
     if (sh.input_flag) sh_addc(&letters, sh.input_flag);
     return sh_string(&letters);
 }

@@ -49,6 +49,11 @@ typedef enum {
     SH_VARREDIR_CLOSE,
     SH_XPG_ECHO,
     SH_ASSOC_EXPAND_ONCE,
+    SH_PROMPTVARS,
+    SH_GNU_ERRFMT,
+    SH_LOGIN_SHELL,
+    SH_RESTRICTED_SHELL, /* it was started so */
+    SH_RESTRICTED,
     SH_OPTION_COUNT,
     SH_INERT,
     SH_FIXED
@@ -70,6 +75,8 @@ const sh_option *sh_find_option_letter(char letter);
 bool sh_option_is_on(const sh_option *option);
 /* Reports an option that is not implemented. */
 bool sh_set_option(const sh_option *option, bool is_on);
+/* For `set -r`, which cannot be undone. */
+void sh_restrict(void);
 /* The value of $-. */
 char *sh_option_letters(void);
 /* Those that are on, between colons. */

@@ -16,8 +16,15 @@ int sh_unwind(sh_unwinding how, int status) {
     return sh.status = status;
 }
 
+int sh_fatal_status(void) {
+    return sh.input_flag == 'c' && !sh.is_forked && !sh.options[SH_ERREXIT] ? SH_NOT_FOUND : 1;
+}
+
+int sh_abandon_arithmetic(void) { return sh.options[SH_POSIX] ? sh_abandon(1) : sh_unwind(SH_DISCARD, 1); }
+
 int sh_abandon(int status) {
-    return sh_unwind(sh.options[SH_ERREXIT] || sh.options[SH_POSIX] ? SH_EXIT : SH_DISCARD, status);
+    if (sh.options[SH_POSIX] && !sh.is_interactive) return sh_unwind(SH_EXIT, sh_fatal_status());
+    return sh_unwind(sh.options[SH_ERREXIT] ? SH_EXIT : SH_DISCARD, status);
 }
 
 bool sh_is_too_deep(void) {
@@ -106,7 +113,8 @@ static void report(const char *prefix, const char *format, va_list args) {
 
 static const char *where(const char *builtin) {
     if (sh.is_program) return sh_format("%s: ", sh.name);
-    return sh_format("%s: line %d: %s%s", sh_source_name(), sh.line, builtin ? builtin : "", builtin ? ": " : "");
+    return sh_format(sh.options[SH_GNU_ERRFMT] ? "%s:%d: %s%s" : "%s: line %d: %s%s", sh_source_name(), sh.line,
+                     builtin ? builtin : "", builtin ? ": " : "");
 }
 
 #define REPORT(prefix)            \

@@ -75,6 +75,7 @@ typedef struct {
     sh_text out;               /* a builtin's standard output, until it ends */
     bool is_capturing;         /* `out` is being collected rather than written */
     bool has_write_error;
+    bool is_under_command; /* what is running was started by `command` */
     sh_text last_argument;
     int *stage_statuses;
     size_t stage_count, stage_capacity;
@@ -89,6 +90,10 @@ extern sh_state sh;
 int sh_unwind(sh_unwinding how, int status);
 /* After an error in an expansion or assignment, drops the command that was last read. Returns `status`. */
 int sh_abandon(int status);
+/* The same for arithmetic, whose errors `set -e` lets pass. */
+int sh_abandon_arithmetic(void);
+/* The status of a shell that an expansion ends. */
+int sh_fatal_status(void);
 /* To be asked before any effect that would outlast a subshell, or be seen outside it. */
 static inline bool sh_gives_up(void) { return sh.is_rehearsing && sh_unwind(SH_GIVE_UP, 1); }
 static inline bool sh_stack_is_low(void) { return nc_stack_is_low((uintptr_t)__builtin_frame_address(0)); }

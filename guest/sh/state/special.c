@@ -259,7 +259,8 @@ static void import_variable(sh_symbol *symbol, const char *value) {
     sh_variable *variable = sh_bind(symbol, NULL);
     if (variable->refresh == refresh_set_options) import_options(sh_set_options, value);
     if (variable->refresh == refresh_shopt_options) import_options(sh_shopt_options, value);
-    if (variable->refresh == refresh_last_argument) return;
+    if (variable->refresh == refresh_name) sh_replace(&sh.name, value);
+    if (variable->refresh == refresh_last_argument || variable->refresh == refresh_name) return;
     bool is_kept = (variable->flags & ~(unsigned)SH_EXPORTED) || variable->refresh || sh_equal(symbol->name, "IFS");
     variable->flags |= SH_EXPORTED;
     if (is_kept) return;

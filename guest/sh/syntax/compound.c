@@ -129,6 +129,7 @@ static void parse_brackets(sh_parser *parser, sh_node *node) { node->test = sh_p
 static sh_node *parse_parentheses(sh_parser *parser) {
     sh_node *node = sh_node_new(parser, SH_NODE_ARITHMETIC);
     node->words = accept_arithmetic(parser);
+    node->line = sh_line_at(parser, parser->source->at);
     if (node->words) return node;
     sh_advance(parser);
     node->kind = SH_NODE_SUBSHELL;

@@ -121,6 +121,7 @@ sh_word *sh_lex_items(sh_parser *parser) {
         sh_syntax_fail(start, "unexpected EOF while looking for matching `)'");
         parser->failed = true;
     }
+    if (parser->failed) sh_syntax.is_in_list = true;
     if (sh_accept(parser, SH_TOKEN_CLOSE) || parser->failed) return items;
     sh_unexpected(parser);
     sh_syntax.spoils_only_line = true;

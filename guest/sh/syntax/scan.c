@@ -8,7 +8,7 @@ void sh_syntax_fail(const char *at, const char *message) {
     sh_syntax.at = at;
     sh_syntax.message = message;
     sh_syntax.source_line = NULL;
-    sh_syntax.spoils_only_line = false;
+    sh_syntax.spoils_only_line = sh_syntax.is_in_list = false;
 }
 
 bool sh_can_nest(const char *at) {

@@ -15,6 +15,7 @@ typedef struct sh_node sh_node;
 /* The rules by which a word's text is read. */
 typedef enum {
     SH_AS_WORD,
+    SH_AS_BRACED,  /* made by brace expansion, and so no assignment, whatever it looks like */
     SH_AS_VALUE,   /* of an assignment: a tilde also expands after a colon */
     SH_AS_KEY,     /* no tilde expands */
     SH_AS_QUOTED,  /* between double quotes */
@@ -190,6 +191,7 @@ typedef struct {
     const char *delimiter; /* of the here-document that the warning is about */
     const char *at;
     int line;
+    bool is_in_list;       /* of a compound assignment, which makes the status 1 */
     bool spoils_only_line; /* the script goes on after it */
 } sh_syntax_report;
 

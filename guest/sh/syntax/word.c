@@ -212,6 +212,17 @@ static const char *add_escaped(splitter *s, const char *at) {
     return escapes && at[1] ? add_literal(s, at + 1, sh_char_size(at + 1), true) : add_literal(s, at, 1, true);
 }
 
+/* In "${name:-"\a"}" the inner quotes end the outer ones, so any backslash quotes. */
+static const char *without_idle_backslashes(const char *at) {
+    sh_text text = {0};
+    for (const char *end; *at && (end = sh_skip_construct(at, true)) != NULL; at = end) {
+        at += *at == '\\' && at[1] && !sh_is_one_of(at[1], "$`\"\\\n");
+        sh_add(&text, at, (size_t)(end - at));
+    }
+    sh_adds(&text, at);
+    return sh_string(&text);
+}
+
 static const char *add_enclosed(splitter *s, const char *at) {
     const char *end = sh_skip_construct(at, false);
     if (!end) return *at == '`' ? add_unclosed(s, at) : add_literal(s, at, 1, false);
@@ -221,7 +232,9 @@ static const char *add_enclosed(splitter *s, const char *at) {
         add_literal(s, at + 1, len, true);
     } else {
         sh_part *part = add_part(s, SH_PART_QUOTES, at, at);
-        part->inner = split(s->arena, sh_slice(at + 1, len), SH_AS_QUOTED);
+        const char *inside = sh_slice(at + 1, len);
+        part->inner =
+            split(s->arena, s->reading == SH_AS_OPERAND ? without_idle_backslashes(inside) : inside, SH_AS_QUOTED);
     }
     return end;
 }
@@ -229,7 +242,7 @@ static const char *add_enclosed(splitter *s, const char *at) {
 /* Outside assignments too, bash expands a tilde after the = or a colon of a word that looks like one. */
 static bool tilde_expands(const splitter *s, const char *text, const char *at) {
     if (s->reading > SH_AS_VALUE) return false;
-    if (at == text) return true;
+    if (at == text || s->reading == SH_AS_BRACED) return at == text;
     const char *equals = text + sh_name_length(text);
     equals += equals > text && *equals == '+';
     if (s->reading == SH_AS_WORD && (equals == text || *equals != '=')) return false;
