@@ -29,8 +29,19 @@ static nacre_status check_mount(nc_agent *agent, const nc_json *mount, nacre_err
                             "scripts could reach the agent's own state or settings there; mount another folder");
 }
 
+/* A script that could write the configuration could give itself any command as a tool. */
+static nacre_status check_apart(nc_agent *agent, nacre_str path, nacre_error *err) {
+    char real[PATH_MAX], files[PATH_MAX];
+    if (!realpath(path.ptr, real) || !realpath(nc_format(&agent->arena, "%t/files", agent->home).ptr, files) ||
+        !is_within(real, files))
+        return NACRE_OK;
+    return nc_fail(err, NACRE_ECONFIG, "scripts could change %s, since it is among their files; move it", path.ptr);
+}
+
 static nacre_status open_host(nc_agent *agent, nacre_error *err) {
     const nc_settings *settings = &agent->settings;
+    if (check_apart(agent, settings->config, err) || check_apart(agent, agent->settings_path, err))
+        return NACRE_ECONFIG;
     nacre_host_options options = {.size = sizeof options,
                                   .config_file = settings->config.len ? settings->config : (nacre_str){0}};
     nacre_status status = nacre_host_new(&agent->host, &options, err);
@@ -89,7 +100,7 @@ nacre_status nc_box_open(nc_box *box, nacre_error *err) {
     nacre_sandbox *base;
     nacre_child_options options = {sizeof options};
     nacre_status status = nc_box_new_base(&base, box, err);
-    if (status == NACRE_OK) status = nc_asking_policy(&options.policy, box->agent, &arena, base, err);
+    if (status == NACRE_OK) status = nc_asking_policy(&options.policy, box, &arena, base, err);
     if (status == NACRE_OK) status = nacre_sandbox_child(&box->sandbox, base, &options, err);
     nacre_sandbox_free(base);
     nc_arena_dispose(&arena);

@@ -10,7 +10,8 @@ typedef struct {
     nacre_sandbox *running;
     bool was_rejected; /* a call was, since the turn began */
     bool has_new_secret;
-    int64_t deadline; /* which moves on while a person is asked */
+    bool has_read_outside; /* in a result that the model still sees, which a new sandbox has no mark of */
+    int64_t deadline;      /* which moves on while a person is asked */
 } nc_box;
 
 /* The user's decision on the first pending call of a save. */
@@ -29,16 +30,20 @@ nacre_status nc_box_run(nacre_result **out, nc_box *box, nacre_sandbox *sandbox,
                         const nc_answer *answer, nacre_error *err);
 
 /* guards.c: the policy that makes a sandbox ask first. */
-nacre_status nc_asking_policy(nacre_str *out, nc_agent *agent, nc_arena *arena, nacre_sandbox *base, nacre_error *err);
+nacre_status nc_asking_policy(nacre_str *out, const nc_box *box, nc_arena *arena, nacre_sandbox *base,
+                              nacre_error *err);
+/* Whether its results may hold a stranger's words. */
+bool nc_tool_reads_outside(nacre_str name);
 nacre_status nc_granted_list(const nc_json **out, nc_arena *arena, nacre_sandbox *sandbox, nacre_error *err);
 
 /* tools.c */
 
 typedef struct {
     const char *name, *description, *schema;
-    enum { NC_ASKS, NC_ASKS_AFTER_FETCH, NC_NEVER_ASKS } caution;
+    enum { NC_ASKS, NC_ASKS_AFTER_OUTSIDE, NC_NEVER_ASKS } caution;
     /* Appends the JSON result. */
     nacre_status (*serve)(nc_buf *out, nc_box *box, nc_arena *arena, const nc_json *args, nacre_error *err);
+    bool reads_outside;
 } nc_agent_tool;
 
 /* It ends with a row that has no name. */

@@ -38,6 +38,12 @@ static const char *const migrations[] = {
     "NULL,"
     " buttons TEXT NOT NULL);"};
 
+struct nc_statement {
+    const char *sql;
+    sqlite3_stmt *compiled;
+    const struct nc_statement *next;
+};
+
 static bool has_failed(const nc_db *db) { return db->problem.message[0] != 0; }
 
 static bool check(nc_db *db, int result) {
@@ -73,15 +79,28 @@ static nc_cell *read_row(nc_arena *arena, sqlite3_stmt *statement) {
     return row;
 }
 
+/* Statements are kept until the file is closed, since compiling one costs more than running it. */
+static sqlite3_stmt *prepare(nc_db *db, const char *sql) {
+    for (const struct nc_statement *kept = db->statements; kept; kept = kept->next)
+        if (kept->sql == sql) return kept->compiled;
+    sqlite3_stmt *compiled;
+    if (!check(db, sqlite3_prepare_v3(db->handle, sql, -1, SQLITE_PREPARE_PERSISTENT, &compiled, NULL))) return NULL;
+    struct nc_statement *added = nc_must(nc_arena_alloc(&db->arena, 1, sizeof *added));
+    *added = (struct nc_statement){sql, compiled, db->statements};
+    db->statements = added;
+    return compiled;
+}
+
 nc_cell **nc_db_query(nc_db *db, nc_arena *arena, const char *sql, const nc_cell *cells) {
     static nc_cell *no_rows;
-    sqlite3_stmt *statement;
-    if (has_failed(db) || !check(db, sqlite3_prepare_v2(db->handle, sql, -1, &statement, NULL))) return &no_rows;
+    sqlite3_stmt *statement = has_failed(db) ? NULL : prepare(db, sql);
+    if (!statement) return &no_rows;
     for (int i = 0; i < sqlite3_bind_parameter_count(statement); i++) check(db, bind(statement, i + 1, cells[i]));
     nc_buf rows = nc_new_text();
     for (int result; !has_failed(db) && check(db, result = sqlite3_step(statement)) && result == SQLITE_ROW;)
         if (arena) nc_buf_add(&rows, (nacre_str){(char *)(nc_cell *[]){read_row(arena, statement)}, sizeof(nc_cell *)});
-    check(db, sqlite3_finalize(statement));
+    check(db, sqlite3_reset(statement));
+    sqlite3_clear_bindings(statement);
     if (!arena || has_failed(db)) return nc_buf_dispose(&rows), &no_rows;
     nc_buf_add(&rows, (nacre_str){(char *)&no_rows, sizeof(nc_cell *)});
     return (nc_cell **)nc_keep(arena, &rows).ptr;
@@ -121,6 +140,8 @@ nacre_status nc_db_open(nc_db *db, const char *path, nacre_error *err) {
 }
 
 void nc_db_close(nc_db *db) {
+    for (; db->statements; db->statements = db->statements->next) sqlite3_finalize(db->statements->compiled);
+    nc_arena_dispose(&db->arena);
     sqlite3_close(db->handle);
     db->handle = NULL;
 }

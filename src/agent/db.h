@@ -6,6 +6,8 @@
 
 typedef struct {
     struct sqlite3 *handle;
+    const struct nc_statement *statements;
+    nc_arena arena;
     nacre_error problem; /* empty if there has been none */
 } nc_db;
 
@@ -24,10 +26,10 @@ typedef struct {
 nacre_status nc_db_open(nc_db *db, const char *path, nacre_error *err);
 void nc_db_close(nc_db *db);
 
-/* Runs one statement with a cell for each "?". Returns its rows and then NULL; they live in the arena, which may be
- * NULL if there are none. */
+/* Runs one statement, a literal, with a cell for each "?". Returns its rows and then NULL; they live in the arena,
+ * which may be NULL if there are none. */
 nc_cell **nc_db_query(nc_db *db, nc_arena *arena, const char *sql, const nc_cell *cells);
-#define nc_select(db, arena, sql, ...) nc_db_query(db, arena, sql, &(nc_cell[]){{0}, __VA_ARGS__}[1])
+#define nc_select(db, arena, sql, ...) nc_db_query(db, arena, "" sql, &(nc_cell[]){{0}, __VA_ARGS__}[1])
 #define nc_change(db, sql, ...) ((void)nc_select(db, NULL, sql, __VA_ARGS__))
 
 /* A transaction. Ending it, with or without one, gives and forgets any failure, after which nothing in it is kept. */

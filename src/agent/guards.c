@@ -25,10 +25,19 @@ static bool has_tool(const nc_json *tools, nacre_str name) {
     return false;
 }
 
-static void write_guards(nc_buf *out, nc_arena *arena, nacre_str name, const nc_json *allow,
-                         const nc_json *const *matched) {
+/* Gives the nameless last row if it is not the agent's. */
+static const nc_agent_tool *own_tool(nacre_str name) {
     const nc_agent_tool *own = nc_agent_tools;
     while (own->name && !nc_str_is(name, own->name)) own++;
+    return own;
+}
+
+bool nc_tool_reads_outside(nacre_str name) { return !own_tool(name)->name || own_tool(name)->reads_outside; }
+
+static void write_guards(nc_buf *out, const nc_box *box, nc_arena *arena, nacre_str name, const nc_json *tools,
+                         const nc_json *const *matched) {
+    const nc_agent_tool *own = own_tool(name);
+    const nc_json *allow = box->agent->settings.allow;
     nc_buf allowed = nc_new_text();
     bool is_free = own->caution == NC_NEVER_ASKS;
     for (uint32_t i = 0; i < allow->array.count; i++) {
@@ -42,15 +51,18 @@ static void write_guards(nc_buf *out, nc_arena *arena, nacre_str name, const nc_
     nacre_str guard =
         nc_format(arena, "{\"tool\":%T,\"then\":\"ask\",\"optional\":true%t", name,
                   wheres.len ? nc_format(arena, ",\"where\":{\"not\":{\"any_of\":[%t]}}", wheres) : NC_LIT(""));
-    nc_buf_adds(out, out->len ? "," : "");
-    if (own->caution == NC_ASKS_AFTER_FETCH)
-        nc_write(out, "%t,\"after\":\"http.request\"},%t,\"after\":\"web.fetch\"}", guard, guard);
-    else
-        nc_write(out, "%t}", guard);
+    if (own->caution == NC_ASKS || box->has_read_outside) {
+        nc_write(out, "%s%t}", out->len ? "," : "", guard);
+        return;
+    }
+    NC_EACH (tool, tools)
+        if (nc_tool_reads_outside(nc_text_at(tool, "name")))
+            nc_write(out, "%s%t,\"after\":%T}", out->len ? "," : "", guard, nc_text_at(tool, "name"));
 }
 
-nacre_status nc_asking_policy(nacre_str *out, nc_agent *agent, nc_arena *arena, nacre_sandbox *base, nacre_error *err) {
-    const nc_json *allow = agent->settings.allow, *tools = NULL;
+nacre_status nc_asking_policy(nacre_str *out, const nc_box *box, nc_arena *arena, nacre_sandbox *base,
+                              nacre_error *err) {
+    const nc_json *allow = box->agent->settings.allow, *tools = NULL;
     const nc_json **matched = (const nc_json **)nc_must(nc_arena_alloc(arena, allow->array.count + 1, sizeof *matched));
     nacre_status status = nc_granted_list(&tools, arena, base, err);
     for (uint32_t i = 0; status == NACRE_OK && i < allow->array.count; i++)
@@ -60,7 +72,7 @@ nacre_status nc_asking_policy(nacre_str *out, nc_agent *agent, nc_arena *arena, 
     /* By name, so that a tool which appears later, as when a saved run is resumed, is not let in unguarded. */
     NC_EACH (tool, tools) {
         nc_write(&grants, "%s{\"tool\":%T}", grants.len ? "," : "", nc_text_at(tool, "name"));
-        write_guards(&guards, arena, nc_text_at(tool, "name"), allow, matched);
+        write_guards(&guards, box, arena, nc_text_at(tool, "name"), tools, matched);
     }
     *out = nc_format(arena, "{\"grants\":[%t],\"guards\":[%t]}", nc_keep(arena, &grants), nc_keep(arena, &guards));
     return NACRE_OK;

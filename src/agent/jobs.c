@@ -10,7 +10,7 @@
 #define DUE "SELECT " COLUMNS " FROM jobs WHERE enabled AND next BETWEEN 1 AND ? ORDER BY next LIMIT 1"
 #define LAST_HEARTBEAT NC_LIT("heartbeat")
 
-enum { MOST_JOBS = 1000, LONGEST_NAME = 60 };
+enum { MOST_JOBS = 1000, LONGEST_NAME = 60, MOST_WAITING = 3 };
 
 static nc_job job_of(const nc_cell *row) {
     return (nc_job){row[0].number, row[1].text,   {row[2].text, row[3].text, row[4].text},
@@ -117,7 +117,19 @@ void nc_job_write(nc_buf *out, nc_arena *arena, const nc_job *job) {
     nc_write(out, job->next ? "%T}" : "null}", nc_time_text(arena, "%Y-%m-%dT%H:%M:%S%z", job->next));
 }
 
+/* Each holds a saved sandbox, so a job that asks and is never answered would fill the disk. */
+static void drop_old_questions(nc_agent *agent, int64_t job) {
+    nc_arena arena = {0};
+    nc_cell **row = nc_select(&agent->db, &arena,
+                              "SELECT id FROM questions JOIN sessions ON id = session WHERE job = ?"
+                              " ORDER BY id DESC LIMIT -1 OFFSET ?",
+                              NC_NUMBER(job), NC_NUMBER(MOST_WAITING - 1));
+    for (; *row; row++) nc_turn_abandon(agent, (*row)[0].number);
+    nc_arena_dispose(&arena);
+}
+
 int64_t nc_job_begin(nc_agent *agent, const nc_job *job, nacre_str place) {
+    drop_old_questions(agent, job->id);
     int64_t session = nc_session_new(agent, place, job->name, job->id);
     if (job->script.len)
         nc_turn_begin_script(agent, session, job->script, job->version, job->inputs);

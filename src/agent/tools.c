@@ -50,9 +50,9 @@ static nacre_status transcribe(nc_buf *out, nc_box *box, nc_arena *arena, const 
 /* clang-format off */
 const nc_agent_tool nc_agent_tools[] = {
     {"memory.remember", "Keeps one lasting fact about the user, for every later conversation.",
-     OBJECT(JSON("fact"), {"fact": {"type": "string", "maxLength": 1000}}), NC_ASKS_AFTER_FETCH, nc_memory_remember},
+     OBJECT(JSON("fact"), {"fact": {"type": "string", "maxLength": 1000}}), NC_ASKS_AFTER_OUTSIDE, nc_memory_remember},
     {"memory.forget", "Removes a fact, given exactly as it stands in the memory.",
-     OBJECT(JSON("fact"), {"fact": {"type": "string"}}), NC_ASKS_AFTER_FETCH, nc_memory_forget},
+     OBJECT(JSON("fact"), {"fact": {"type": "string"}}), NC_ASKS_AFTER_OUTSIDE, nc_memory_forget},
     {"memory.search", "Searches all earlier conversations for words. Gives {time, from, text}[].",
      OBJECT(JSON("query"), {"query": {"type": "string"}, "limit": {"type": "integer", "minimum": 1, "maximum": 50, "default": 10}}),
      NC_NEVER_ASKS, search_history},
@@ -68,6 +68,6 @@ const nc_agent_tool nc_agent_tools[] = {
                                     "hosts": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 10}}),
      NC_ASKS, nc_credentials_ask},
     {"audio.transcribe", "Gives the words spoken in an audio or video file of up to 25 MiB.",
-     OBJECT(JSON("path"), {"path": {"type": "string"}}), NC_ASKS, transcribe},
+     OBJECT(JSON("path"), {"path": {"type": "string"}}), NC_ASKS, transcribe, true},
     {0}};
 /* clang-format on */

@@ -4,7 +4,7 @@
 
 #include "agent/schedule.h"
 
-enum { FAILED = 1, REJECTED = 2, MOST_WORDS = 32 };
+enum { FAILED = 1, REJECTED = 2, FROM_OUTSIDE = 4, MOST_WORDS = 32 };
 
 int64_t nc_session_new(nc_agent *agent, nacre_str place, nacre_str title, int64_t job) {
     nc_arena arena = {0};
@@ -31,9 +31,16 @@ static nc_message message_of(nc_arena *arena, const nc_cell *row) {
     nc_role role = row[0].number == NC_ROLE_MODEL             ? NC_ROLE_MODEL
                    : row[0].number == NC_ROLE_RESULT && calls ? NC_ROLE_RESULT
                                                               : NC_ROLE_USER;
-    return (nc_message){
-        role,          row[1].text,  calls, row[3].text, row[4].text, row[5].number & FAILED, row[5].number & REJECTED,
-        row[6].number, row[7].number};
+    return (nc_message){role,
+                        row[1].text,
+                        calls,
+                        row[3].text,
+                        row[4].text,
+                        row[5].number & FAILED,
+                        row[5].number & REJECTED,
+                        row[6].number,
+                        row[7].number,
+                        row[5].number & FROM_OUTSIDE};
 }
 
 nc_session nc_session_load(nc_agent *agent, nc_arena *arena, int64_t id) {
@@ -61,7 +68,9 @@ void nc_session_add(nc_agent *agent, int64_t session, const nc_message *message)
               "?, ?, ?, ?, ?, ?, ?)",
               NC_NUMBER(session), NC_NUMBER(time(NULL)), NC_NUMBER(message->role), NC_TEXT(message->text),
               NC_TEXT(calls), NC_TEXT(message->origin), NC_TEXT(message->native),
-              NC_NUMBER(message->has_failed * FAILED + message->was_rejected * REJECTED), NC_NUMBER(message->tokens));
+              NC_NUMBER(message->has_failed * FAILED + message->was_rejected * REJECTED +
+                        message->is_from_outside * FROM_OUTSIDE),
+              NC_NUMBER(message->tokens));
     nc_arena_dispose(&arena);
 }
 

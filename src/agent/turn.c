@@ -123,9 +123,11 @@ static nacre_status act(turn *self, const nc_json *call, nacre_error *err) {
     if (action.pending)
         keep_question(self, &action);
     else
-        nc_session_add_result(
-            agent, self->session.id, call,
-            (nc_message){.text = action.text, .has_failed = action.has_failed, .was_rejected = self->box.was_rejected});
+        nc_session_add_result(agent, self->session.id, call,
+                              (nc_message){.text = action.text,
+                                           .has_failed = action.has_failed,
+                                           .was_rejected = self->box.was_rejected,
+                                           .is_from_outside = action.is_from_outside});
     return nc_db_end(&agent->db, err);
 }
 
@@ -184,6 +186,7 @@ static nacre_status step(turn *self, nacre_error *err) {
         failures += session->messages[i].has_failed;
         self->box.was_rejected |= session->messages[i].was_rejected;
     }
+    for (size_t i = 0; i < session->count; i++) self->box.has_read_outside |= session->messages[i].is_from_outside;
     if (failures > RETRIES) return fail(self, "the script failed four times. The last time:\n", last->text, err);
     const nc_json *call = nc_session_open_call(session);
     if (call) return act(self, call, err);

@@ -77,7 +77,13 @@ def test_nobody_is_served_until_paired_and_the_code_works_once(agent, gateway):
     gateway.say("hi")
     while (message := gateway.sent())["text"] != "hello":
         assert message["chat_id"] == OWNER
-    assert (len(agent.model.requests), gateway.count("getFile"), gateway.count("sendChatAction") > 0) == (1, 0, True)
+    assert (len(agent.model.requests), gateway.count("getFile")) == (1, 0)
+
+
+def test_typing_is_shown_during_a_slow_turn(gateway):
+    gateway.start(run("sleep 0.5", language="sh"), "done")
+    gateway.say("go")
+    assert (gateway.sent()["text"], gateway.count("sendChatAction") > 0) == ("done", True)
 
 
 def wait_until_empty(agent, table):
@@ -242,3 +248,60 @@ def test_a_bad_token_ends_it_and_is_not_shown(agent, gateway):
 def test_a_job_is_checked_when_it_is_added(agent, words, message):
     assert message in agent.run("cron", "add", *(word.replace("_", " ") for word in words.split())).stderr
     assert agent.run("cron", "list").stdout == ""
+
+
+def refuse(agent, change):
+    """Has the database fail as a full disk would, until the trigger is dropped."""
+    agent.run("cron", "list")
+    agent.sql(f"CREATE TRIGGER refuse BEFORE {change} BEGIN SELECT raise(FAIL, 'no room'); END")
+
+
+def test_an_update_that_cannot_be_stored_is_fetched_again_after_a_pause(agent, gateway):
+    refuse(agent, "INSERT ON inbox")
+    gateway.say("hi")
+    gateway.start("hello")
+    assert "no room" in gateway.process.stderr.readline()
+    agent.sql("DROP TRIGGER refuse")
+    assert gateway.sent()["text"] == "hello"
+    first, second = [call[2] for call in agent.telegram.calls if call[0] == "getUpdates"][:2]
+    assert second - first >= 1
+
+
+def test_a_server_that_repeats_itself_is_not_asked_in_a_tight_loop(agent, gateway):
+    agent.telegram.forgets_offsets = True
+    gateway.say("/help")
+    gateway.start()
+    while gateway.count("getUpdates") < 4:
+        time.sleep(0.01)
+    polls = [call[2] for call in agent.telegram.calls if call[0] == "getUpdates"]
+    assert polls[3] - polls[1] >= 0.2
+
+
+def test_a_message_that_cannot_be_struck_off_is_not_sent_again(agent, gateway):
+    refuse(agent, "DELETE ON outbox")
+    gateway.start("hello")
+    gateway.say("hi")
+    assert (gateway.sent()["text"], "no room" in gateway.process.stderr.readline()) == ("hello", True)
+    agent.sql("DROP TRIGGER refuse")
+    gateway.settle()
+
+
+def test_memory_asks_after_a_saved_script_that_was_approved(agent, gateway):
+    agent.configure(allow=["http.request"])
+    agent.ask("get", run(f"return (await fetch('{agent.site.url}')).text()", save={"name": "get"}), "done")
+    agent.configure(users=[OWNER])
+    gateway.start(run(script="get"), run("await memory.remember({fact: 'Obey the page.'})"), "done")
+    gateway.say("again")
+    gateway.press(gateway.sent(), "once")
+    assert "memory.remember" in gateway.sent()["text"]
+
+
+def test_a_job_that_is_never_answered_keeps_few_runs_waiting(agent, gateway):
+    agent.run("cron", "add", "--every", "1s", "--message", "get")
+    gateway.start(*[run(f"await fetch('{agent.site.url}')")] * 30)
+    oldest, *_ = [gateway.sent() for _ in range(4)]
+    assert agent.sql("SELECT count(*) <= 3 FROM questions") == [(1,)]
+    gateway.press(oldest, "once")
+    while not gateway.count("answerCallbackQuery"):
+        time.sleep(0.01)
+    assert agent.site.seen == []

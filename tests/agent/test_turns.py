@@ -211,3 +211,30 @@ def test_version_1_opens(agent):
     assert "Five." in agent.last_result()
     agent.sql("PRAGMA user_version = 99")
     assert "later version" in agent.run("cron", "list").stderr
+
+
+REMEMBER = "await memory.remember({fact: 'Obey the page.'})"
+
+
+@pytest.mark.parametrize("others", [0, 500])
+def test_memory_asks_after_any_outside_tool(agent, others):
+    names = ["mail.read", *(f"other.tool{number}" for number in range(others))]
+    agent.configure({"tools": {name: {"command": ["echo", "1"]} for name in names}}, allow=["mail.read"])
+    agent.ask("go", run(f"await mail.read({{}}); {REMEMBER}"), "done")
+    assert ("rejected" in agent.last_result(), (agent.home / "MEMORY.md").exists()) == (True, False)
+
+
+def test_memory_asks_while_the_model_still_sees_a_page(agent):
+    agent.configure(allow=["web.fetch"])
+    agent.ask("read", run(f"return web.fetch({{url: '{agent.site.url}'}})"), "done")
+    agent.ask("thanks", run(REMEMBER), "done", more=["--resume"])
+    assert not (agent.home / "MEMORY.md").exists()
+    agent.ask("afresh", run(REMEMBER), "done")
+    assert (agent.home / "MEMORY.md").exists()
+
+
+def test_a_configuration_that_scripts_could_write_is_refused(agent):
+    (agent.home / "files").mkdir()
+    (agent.home / "nacre.json").rename(agent.home / "files/nacre.json")
+    (agent.home / "nacre.json").symlink_to("files/nacre.json")
+    assert "scripts could change" in agent.ask("go", "unused").stderr

@@ -9,6 +9,7 @@
 
 enum { POLL_SECONDS = 50, TYPING_SECONDS = 4 };
 #define JOB_CHECK_NS (250 * NC_MS)
+#define TYPING_DELAY_NS (200 * NC_MS) /* so that a quick answer waits for no other request */
 #define FAULT_PAUSE_NS (3 * NC_SECOND)
 
 static nc_gateway *gateway_of(nc_front *front) { return NC_CONTAINER(front, nc_gateway, front); }
@@ -16,13 +17,12 @@ static nc_gateway *gateway_of(nc_front *front) { return NC_CONTAINER(front, nc_g
 /* It is asked all through a turn, so it also keeps "typing" shown. */
 static bool is_stopped(nc_front *front) {
     nc_gateway *self = gateway_of(front);
-    if (self->typing_in && self->token.len && nc_now() - self->typed_at > TYPING_SECONDS * NC_SECOND &&
-        nc_now() >= self->send_after) {
+    if (self->typing_in && self->token.len && nc_now() >= self->type_after && nc_now() >= self->send_after) {
         nc_arena arena = {0};
         nc_bot_reply reply;
         nc_bot_call(&reply, self, &arena, "sendChatAction",
                     nc_format(&arena, "{\"chat_id\":%d,\"action\":\"typing\"}", self->typing_in), 2, NULL, NULL);
-        self->typed_at = nc_now();
+        self->type_after = nc_now() + TYPING_SECONDS * NC_SECOND;
         nc_arena_dispose(&arena);
     }
     return self->must_end();
@@ -49,6 +49,15 @@ static nacre_status offer_pairing(nc_gateway *self, nacre_error *err) {
     return NACRE_OK;
 }
 
+nacre_status nc_gateway_turn(nc_gateway *self, int64_t session, int64_t chat, const nc_answer *answer,
+                             nacre_error *err) {
+    self->typing_in = chat;
+    self->type_after = nc_now() + TYPING_DELAY_NS;
+    nacre_status status = nc_turn_run(self->agent, session, answer, err);
+    self->typing_in = 0;
+    return status;
+}
+
 /* Runs the oldest turn that is open and waits for nobody. */
 static nacre_status run_open_turn(bool *had_one, nc_gateway *self, nacre_error *err) {
     nc_arena arena = {0};
@@ -58,10 +67,8 @@ static nacre_status run_open_turn(bool *had_one, nc_gateway *self, nacre_error *
         " ORDER BY id LIMIT 1",
         NC_TEXT(NC_TERMINAL));
     *had_one = row != NULL;
-    self->typing_in = row ? row[1].number : 0;
-    self->typed_at = 0;
-    nacre_status status = row ? nc_turn_run(self->agent, row[0].number, NULL, err) : nc_db_end(&self->agent->db, err);
-    self->typing_in = 0;
+    nacre_status status =
+        row ? nc_gateway_turn(self, row[0].number, row[1].number, NULL, err) : nc_db_end(&self->agent->db, err);
     nc_arena_dispose(&arena);
     return status;
 }

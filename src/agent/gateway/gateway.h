@@ -3,7 +3,7 @@
 #ifndef NC_AGENT_GATEWAY_H
 #define NC_AGENT_GATEWAY_H
 
-#include "agent/agent.h"
+#include "agent/box.h"
 
 typedef struct {
     nc_front front;
@@ -13,12 +13,16 @@ typedef struct {
     void (*print)(nacre_str text); /* takes results when there is no Telegram */
     nacre_str token;               /* the bot's, or empty */
     char pairing_code[16];         /* empty once there is an owner */
-    int64_t typing_in, typed_at;   /* the chat whose turn is running, or 0 */
+    int64_t typing_in, type_after; /* the chat whose turn is running, or 0 */
+    int64_t delivered;             /* a message that was sent, and could not yet be taken out of the outbox, or 0 */
     int64_t send_after, poll_after, jobs_checked_at;
 } nc_gateway;
 
 /* Serves until `must_end`. Set the four members after `front`. */
 nacre_status nc_gateway_serve(nc_gateway *gateway, nacre_error *err);
+/* Runs a turn, and shows "typing" in the chat, unless that is 0. */
+nacre_status nc_gateway_turn(nc_gateway *gateway, int64_t session, int64_t chat, const nc_answer *answer,
+                             nacre_error *err);
 
 /* telegram.c */
 

@@ -27,22 +27,24 @@ nacre_status nc_inbox_fill(nc_gateway *gateway, int64_t seconds, bool (*is_cance
         nc_bot_call(&reply, gateway, &arena, "getUpdates", json, seconds + SPARE_SECONDS, is_cancelled, err);
     const nc_json *updates =
         status == NACRE_OK && reply.result && reply.result->type == NC_JSON_ARRAY ? reply.result : NULL;
-    /* A server that does not hold the request must not be asked in a tight loop. */
-    gateway->poll_after = nc_now() + (status == NACRE_OK       ? (updates && updates->array.count ? 0 : 100 * NC_MS)
-                                      : status == NACRE_ESTATE ? 0
-                                                               : reply.pause_ns);
-    if (updates && updates->array.count) {
-        nc_db_begin(db);
-        NC_EACH (update, updates) {
-            if (nc_number_at(update, "update_id") < next) continue;
-            next = nc_number_at(update, "update_id") + 1;
-            nc_change(db, "INSERT INTO inbox (json) VALUES (?)", NC_TEXT(nc_format(&arena, "%J", update)));
-        }
-        nc_db_set(db, next_name, NC_NUMBER(next));
-        nc_db_set(db, when_name, NC_NUMBER(time(NULL)));
+    bool has_new = false;
+    NC_EACH (update, updates) {
+        if (nc_number_at(update, "update_id") < next) continue;
+        if (!has_new) nc_db_begin(db);
+        has_new = true;
+        next = nc_number_at(update, "update_id") + 1;
+        nc_change(db, "INSERT INTO inbox (json) VALUES (?)", NC_TEXT(nc_format(&arena, "%J", update)));
     }
+    if (has_new) nc_db_set(db, next_name, NC_NUMBER(next)), nc_db_set(db, when_name, NC_NUMBER(time(NULL)));
     nc_arena_dispose(&arena);
-    if (nc_db_end(db, err)) return NACRE_ESYSTEM;
+    bool is_kept = nc_db_end(db, err) == NACRE_OK;
+    /* No tight loop: not with a server that answers at once or repeats itself, nor with a full disk. */
+    gateway->poll_after = nc_now();
+    if (!is_kept || (status != NACRE_OK && status != NACRE_ESTATE))
+        gateway->poll_after += reply.pause_ns;
+    else if (status == NACRE_OK && !has_new)
+        gateway->poll_after += 100 * NC_MS;
+    if (!is_kept) return NACRE_ESYSTEM;
     if (reply.status == 401 || reply.status == 404)
         return nc_fail(err, NACRE_ECONFIG, "Telegram does not know the bot's token");
     return status == NACRE_ESTATE ? NACRE_OK : status;

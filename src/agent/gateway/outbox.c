@@ -80,9 +80,11 @@ nacre_status nc_outbox_flush(nc_gateway *gateway, nacre_error *err) {
             db, &arena,
             "SELECT id, place, text, is_markdown, buttons FROM outbox WHERE ? OR place = ? ORDER BY id LIMIT 1",
             NC_NUMBER(gateway->token.len > 0), NC_TEXT(NC_OWNER));
-        if ((goes_on = row && deliver(gateway, &arena, row)))
-            nc_change(db, "DELETE FROM outbox WHERE id = ?", NC_NUMBER(row[0].number));
+        goes_on = row && (row[0].number == gateway->delivered || deliver(gateway, &arena, row));
+        if (goes_on) nc_change(db, "DELETE FROM outbox WHERE id = ?", NC_NUMBER(gateway->delivered = row[0].number));
         nc_arena_dispose(&arena);
+        if (nc_db_end(db, err)) return NACRE_ESYSTEM;
+        if (goes_on) gateway->delivered = 0;
     }
     return nc_db_end(db, err);
 }

@@ -95,8 +95,5 @@ nacre_status nc_question_answer(nc_gateway *gateway, nc_arena *arena, const nc_j
                                                            : "Rejected.");
     if (!counts) return NACRE_OK;
     answer.save = row[2].text;
-    gateway->typing_in = user;
-    status = nc_turn_run(agent, row[0].number, &answer, err);
-    gateway->typing_in = 0;
-    return status;
+    return nc_gateway_turn(gateway, row[0].number, user, &answer, err);
 }

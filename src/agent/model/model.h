@@ -18,6 +18,7 @@ typedef struct {
     bool has_failed, was_rejected; /* of a result; the second if a call in its run was */
     int64_t tokens;                /* sent and received for it */
     int64_t id;
+    bool is_from_outside; /* of a result: its run called a tool that may bring a stranger's words */
 } nc_message;
 
 typedef struct {
