@@ -12,3 +12,5 @@ $(OBJ)/src/agent/db.o: $(DEPS)/sqlite.stamp
 $(OBJ)/src/agent/db.o $(BUILD)/tidy/src/agent/db.ok: HOST_CPPFLAGS += -isystem $(SQLITE)
 
 $(OUT)/tests/schedule: $(call objects,$(addprefix src/agent/,crontab.c schedule.c text.c))
+
+test-python: $(if $(PYTEST),$(if $(findstring tests/agent,$(PYTEST)),$(DEPS)/programs/bubblewrap.stamp))

@@ -56,6 +56,10 @@ extern const nc_agent_tool nc_agent_tools[];
 nacre_status nc_credentials_protect(nc_agent *agent, nacre_sandbox *sandbox, nacre_error *err);
 nacre_status nc_credentials_ask(nc_buf *out, nc_box *box, nc_arena *arena, const nc_json *args, nacre_error *err);
 
+/* media.c */
+nacre_status nc_media_pdf_text(nc_buf *out, nc_box *box, nc_arena *arena, const nc_json *args, nacre_error *err);
+nacre_status nc_media_transcribe(nc_buf *out, nc_box *box, nc_arena *arena, const nc_json *args, nacre_error *err);
+
 /* memory.c */
 nacre_status nc_memory_remember(nc_buf *out, nc_box *box, nc_arena *arena, const nc_json *args, nacre_error *err);
 nacre_status nc_memory_forget(nc_buf *out, nc_box *box, nc_arena *arena, const nc_json *args, nacre_error *err);

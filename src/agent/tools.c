@@ -32,17 +32,6 @@ static nacre_status remove_job(nc_buf *out, nc_box *box, nc_arena *arena, const 
     return nc_job_remove(box->agent, nc_number_at(args, "id"), err);
 }
 
-static nacre_status transcribe(nc_buf *out, nc_box *box, nc_arena *arena, const nc_json *args, nacre_error *err) {
-    nacre_bytes audio;
-    nacre_str path = nc_text_at(args, "path"), text;
-    nacre_status status = nacre_file_read(&audio, box->running, path, err);
-    if (status == NACRE_OK)
-        status = nc_transcribe(&text, box->agent, arena, path, (nacre_str){audio.ptr, audio.len}, err);
-    if (status == NACRE_OK) nc_write(out, "%T", text);
-    nacre_bytes_free(&audio);
-    return status;
-}
-
 #define JSON(...) #__VA_ARGS__
 #define OBJECT(required, ...) \
     "{\"type\":\"object\",\"additionalProperties\":false,\"required\":[" required "],\"properties\":" #__VA_ARGS__ "}"
@@ -67,7 +56,11 @@ const nc_agent_tool nc_agent_tools[] = {
      OBJECT(JSON("name", "hosts"), {"name": {"type": "string"},
                                     "hosts": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 10}}),
      NC_ASKS, nc_credentials_ask},
-    {"audio.transcribe", "Gives the words spoken in an audio or video file of up to 25 MiB.",
-     OBJECT(JSON("path"), {"path": {"type": "string"}}), NC_ASKS, transcribe, true},
+    {"audio.transcribe", "Gives the words spoken in audio or video of up to 25 MiB: a file, or the url of a page on a media site.",
+     OBJECT("", {"path": {"type": "string"}, "url": {"type": "string"}}), NC_ASKS, nc_media_transcribe, true},
+    {"pdf.text", "Gives the text of a PDF file. A form feed ends each page.",
+     OBJECT(JSON("path"), {"path": {"type": "string"}, "first_page": {"type": "integer", "minimum": 1, "maximum": 1000000},
+                           "last_page": {"type": "integer", "minimum": 1, "maximum": 1000000}}),
+     NC_NEVER_ASKS, nc_media_pdf_text, true},
     {0}};
 /* clang-format on */

@@ -173,6 +173,7 @@ def test_memory_keeps_the_users_edits_and_the_newest_facts(agent):
 
 def test_compaction_follows_the_models_size_and_destroys_nothing(agent):
     agent.model.context = 6000
+    agent.configure({"grants": [{"tool": "memory.*"}, {"tool": "cron.*"}]})  # so that new tools do not move the sizes
     agent.ask("a" * 6000, "one")
     agent.ask("b" * 3000, "two", more=["--resume"])
     refusal = lambda handler: handler.send({"error": {"message": "no"}}, 400)  # noqa: E731
