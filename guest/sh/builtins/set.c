@@ -130,7 +130,8 @@ static int run_getopts(sh_call *call) {
         sh_set("OPTARG", option.value);
     else
         sh_unset("OPTARG");
-    return !sh_set(name, option.letter ? (char[]){option.letter, 0} : "?") || !option.letter;
+    if (sh_set(name, option.letter ? (char[]){option.letter, 0} : "?")) return !option.letter;
+    return option.letter && sh_is_name(name) ? SH_USAGE : 1;
 }
 
 const sh_builtin sh_set_builtins[] = {

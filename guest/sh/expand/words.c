@@ -231,7 +231,7 @@ void sh_expand_fields(sh_list *out, sh_word *word) {
         sh_list texts = sh_expand_braces(word->text);
         for (size_t i = 0; i < texts.count && !sh.unwind; i++) {
             if (!word->is_plain || strchr(texts.items[i], '\''))
-                add_fields(out, sh_scratch_word(texts.items[i], SH_AS_BRACED));
+                add_fields(out, sh_scratch_word(texts.items[i], SH_AS_ITEM));
             else if (*texts.items[i])
                 sh_push(out, texts.items[i]);
         }

@@ -107,6 +107,16 @@ static int test_expressions(const char *left, const char *op, const char *right)
     return is_valid ? sh_test_numbers(a, op, b) : 1;
 }
 
+/* In [[ -v name[$key] ]] the key has been expanded, and must not be again. */
+static int test_variable(const char *source, const char *reference) {
+    const char *name = source + (*source == '"');
+    bool expands_once = sh.options[SH_ASSOC_EXPAND_ONCE];
+    sh.options[SH_ASSOC_EXPAND_ONCE] |= name[sh_name_length(name)] == '[' && !strchr(name, '\\');
+    int status = sh_test_unary('v', reference);
+    sh.options[SH_ASSOC_EXPAND_ONCE] = expands_once;
+    return status;
+}
+
 static const char *shown(const char *operand) { return *operand ? operand : "''"; }
 
 static int run_test(const sh_node *node, const char *negation) {
@@ -119,7 +129,7 @@ static int run_test(const sh_node *node, const char *negation) {
     if (sh.options[SH_XTRACE])
         sh_trace(right ? sh_format("[[ %s%s %s %s ]]", negation, shown(left), op, shown(right))
                        : sh_format("[[ %s%s %s ]]", negation, op, shown(left)));
-    if (!right) return sh_test_unary(op[1], left);
+    if (!right) return op[1] == 'v' ? test_variable(node->words->text, left) : sh_test_unary(op[1], left);
     if (is_regex) return test_regex(left, right);
     if (is_pattern) return sh_match(right, left, sh_match_flags() | SH_MATCH_EXTENDED) != (*op == '=');
     return sh_compares_numbers(op) ? test_expressions(left, op, right) : sh_test_binary(left, op, right);

@@ -24,6 +24,7 @@ sh_item *sh_expand_items(sh_word *word, bool is_associative) {
             link = add_item(link, NULL, sh_expand_string(word), false);
         } else {
             sh_list fields = {0};
+            word->reading = SH_AS_ITEM;
             sh_expand_fields(&fields, word);
             for (size_t i = 0; i < fields.count; i++) link = add_item(link, NULL, fields.items[i], false);
         }

@@ -132,8 +132,8 @@ static sh_word *lex_compound(sh_parser *parser, const sh_word *head) {
     sh_text text = {0};
     parser->source->at++;
     sh_word *items = sh_lex_items(parser);
-    const char *rest = parser->source->at, *end = skip_word(parser, rest, SH_LEX_ARGUMENT);
-    if (parser->failed || !end) return NULL;
+    const char *rest = parser->source->at, *end = parser->failed ? NULL : skip_word(parser, rest, SH_LEX_ARGUMENT);
+    if (!end) return NULL;
     sh_addf(&text, "%s(", head->text);
     for (const sh_word *item = items; item; item = item->next) sh_addf(&text, item->next ? "%s " : "%s", item->text);
     sh_addc(&text, ')');

@@ -15,7 +15,7 @@ typedef struct sh_node sh_node;
 /* The rules by which a word's text is read. */
 typedef enum {
     SH_AS_WORD,
-    SH_AS_BRACED,  /* made by brace expansion, and so no assignment, whatever it looks like */
+    SH_AS_ITEM,    /* of an array or of braces, and so no assignment, whatever it looks like */
     SH_AS_VALUE,   /* of an assignment: a tilde also expands after a colon */
     SH_AS_KEY,     /* no tilde expands */
     SH_AS_QUOTED,  /* between double quotes */

@@ -242,7 +242,7 @@ static const char *add_enclosed(splitter *s, const char *at) {
 /* Outside assignments too, bash expands a tilde after the = or a colon of a word that looks like one. */
 static bool tilde_expands(const splitter *s, const char *text, const char *at) {
     if (s->reading > SH_AS_VALUE) return false;
-    if (at == text || s->reading == SH_AS_BRACED) return at == text;
+    if (at == text || s->reading == SH_AS_ITEM) return at == text;
     const char *equals = text + sh_name_length(text);
     equals += equals > text && *equals == '+';
     if (s->reading == SH_AS_WORD && (equals == text || *equals != '=')) return false;
