@@ -31,7 +31,7 @@ step = @mkdir -p $(@D) && printf '  %-7s %s\n' '$(1)' '$(or $(2),$@)'
 
 # A stamp keeps its time unless its own entry changed, so that one new dependency does not rebuild the others.
 $(DEPS)/%.stamp: $(DEPS)/%.checked ;
-$(DEPS)/%.checked: deps.toml $(wildcard deps.d/* patches/*)
+$(DEPS)/%.checked: deps.toml $(wildcard patches/*)
 	$(Q)$(PYTHON) scripts/fetch.py $(DEPS) $* && touch $@
 
 ZIG := $(abspath $(DEPS))/zig/zig

@@ -22,9 +22,7 @@ from typing import Any
 from patching import apply_patch
 
 ROOT = Path(__file__).resolve().parent.parent
-LOCK: dict[str, dict[str, Any]] = tomllib.loads(
-    "\n".join(path.read_text() for path in [ROOT / "deps.toml", *ROOT.glob("deps.d/*.toml")])
-)
+LOCK: dict[str, dict[str, Any]] = tomllib.loads((ROOT / "deps.toml").read_text())
 OLDEST_NODE = 18
 
 

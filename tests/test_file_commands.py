@@ -99,7 +99,8 @@ def test_splitting_input(tmp_path):
     [
         (
             "id; whoami; hostname; uname -a; nproc",
-            "uid=1000(user) gid=1000(user) groups=1000(user)\nuser\nnacre\nLinux nacre 6.1.0-nacre #1 Nacre wasm32 GNU/Linux\n1\n",
+            "uid=1000(user) gid=1000(user) groups=1000(user)\nuser\nnacre\n"
+            "Linux nacre 6.1.0-nacre #1 Nacre wasm32 GNU/Linux\n1\n",
         ),
         ("echo a > f; touch -d @0 f; ls -l f", "-rw-r--r-- 1 user user 2 Jan  1  1970 f\n"),
         ("mkdir d; touch d/{b,C,a}; find d", "d\nd/C\nd/a\nd/b\n"),

@@ -30,9 +30,9 @@ def run(box: nacre.Sandbox, language: str, code: str) -> str:
 
 def past_limit(language: str, code: str) -> float:
     with nacre.Sandbox(limits={"cpu_ms": LIMIT_MS, "memory_mb": 1024}) as box:
-        start = time.perf_counter()
+        start = time.process_time()
         status = run(box, language, code)
-        late = time.perf_counter() - start - LIMIT_MS / 1000
+        late = time.process_time() - start - LIMIT_MS / 1000
     if status != "limit":
         raise SystemExit(f"bench: {code} ended as {status}")
     return late

@@ -8,6 +8,6 @@ $(WASM_OBJ)/guest/intl/%.o: WASM_CPPFLAGS += -isystem $(DEPS)/quickjs
 $(BUILD)/tidy/guest/intl/%.ok: WASM_CPPFLAGS += -isystem $(DEPS)/quickjs
 
 # CLDR's packages hold 280 MB for all locales, so the script takes what it needs from their archives.
-$(INTL_NEEDS): $(wildcard scripts/cldr_*.py) $(patsubst %,$(DEPS)/%.stamp,cldr-core cldr-bcp47 pyuca)
+$(INTL_NEEDS): deps.toml $(wildcard scripts/cldr_*.py) $(patsubst %,$(DEPS)/%.stamp,cldr-core cldr-bcp47 pyuca)
 	$(call step,tables,locales)
 	$(Q)$(PYTHON) scripts/cldr_tables.py $(DEPS) $(BUILD)/intl && touch $@

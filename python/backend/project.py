@@ -13,7 +13,7 @@ STEM = f"{PROJECT['name'].replace('-', '_')}-{PROJECT['version']}"
 
 # Named one by one, so that a stray file in a checkout, such as .env, is never published.
 NATIVE_SOURCES = (
-    *("Makefile", "deps.toml", "deps.d", "guest", "include", "mk", "packaging", "patches", "scripts", "src"),
+    *("Makefile", "deps.toml", "guest", "include", "mk", "packaging", "patches", "scripts", "src"),
     *("python/native", "python/launcher"),
 )
 SOURCES = (

@@ -7,7 +7,7 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from project import PROJECT, ROOT, files
+from project import PROJECT, ROOT
 
 
 def _archive(name: str, entry: dict[str, Any]) -> dict[str, Any]:
@@ -37,7 +37,7 @@ def _component(name: str, entry: dict[str, Any], about: dict[str, Any]) -> dict[
 
 
 def document() -> bytes:
-    pins = tomllib.loads("\n".join((ROOT / name).read_text(encoding="utf-8") for name in files("deps.toml", "deps.d")))
+    pins = tomllib.loads((ROOT / "deps.toml").read_text(encoding="utf-8"))
     notes = tomllib.loads(Path(__file__).with_name("components.toml").read_text(encoding="utf-8"))
     components = [
         _component(name, entry, about)

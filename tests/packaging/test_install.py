@@ -161,7 +161,7 @@ def test_the_sbom_agrees_with_the_pins_and_with_the_guests(dist):
 
 
 def test_each_dependency_is_in_the_sbom_or_is_not_shipped():
-    pins = tomllib.loads("\n".join(path.read_text() for path in [ROOT / "deps.toml", *ROOT.glob("deps.d/*.toml")]))
+    pins = tomllib.loads((ROOT / "deps.toml").read_text())
     notes = tomllib.loads((ROOT / "python/backend/components.toml").read_text())
     assert sorted(pins) == sorted([*notes["inside"], *notes["not-shipped"]]), "update python/backend/components.toml"
 
