@@ -1,9 +1,4 @@
-# Native programs and Temporal, and what their tests need.
-
-EXEC_OBJECTS := $(call objects,$(sort $(wildcard src/exec/*.c)))
-HOST_OBJECTS += $(EXEC_OBJECTS)
-# Their rule has been read already.
-$(EXAMPLES): $(EXEC_OBJECTS)
+# What the tests of native programs and Temporal need.
 
 asks_for = $(or $(if $(PYTEST),,all),$(findstring tests/$(1),$(PYTEST)))
 test-python: $(if $(call asks_for,exec),$(DEPS)/programs/bubblewrap.stamp $(BUILD)/venv/services.stamp)

@@ -1,7 +1,7 @@
 # libnacre.
 
 # Those that a run can be in come first, in the order of nacre_language.
-LANGUAGES := js $(filter sh,$(GUESTS))
+LANGUAGES := js sh
 GUEST_ORDER := $(LANGUAGES) $(filter-out $(LANGUAGES),$(GUESTS))
 
 $(GUEST_OUT)/list.c: $(wildcard guest/*/guest.mk) mk/library.mk
@@ -12,4 +12,4 @@ $(GUEST_OUT)/list.c: $(wildcard guest/*/guest.mk) mk/library.mk
 BASE_OBJECTS := $(call objects,$(wildcard src/base/*.c))
 CORE_OBJECTS := $(BASE_OBJECTS) $(call objects,$(shell find src/engine src/kernel src/gate src/sandbox -name '*.c' -not -path '*/embed/*' | sort)) \
 	$(call guest_objects,$(GUESTS)) $(GUEST_OUT)/list.o
-HOST_OBJECTS := $(call objects,$(sort $(wildcard src/net/*.c src/tools/*.c src/mcp/*.c)))
+HOST_OBJECTS := $(call objects,$(sort $(wildcard $(patsubst %,src/%/*.c,net tools mcp exec workspace))))
