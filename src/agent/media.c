@@ -1,6 +1,5 @@
 /* Tools that read documents and media. The parsers are native programs and their input is hostile, so they run under
  * bubblewrap, with no file of the user's. */
-#include <netdb.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -99,17 +98,9 @@ nacre_status nc_media_pdf_text(nc_buf *out, nc_box *box, nc_arena *arena, const 
 }
 
 /* yt-dlp makes its own connections, so the link's host is all that can be judged here. */
-static nacre_status check_host(const nc_http_client *rules, nc_arena *arena, const nc_url *url, nacre_error *err) {
+static nacre_status check_host(const nc_http_client *rules, const nc_url *url, nacre_error *err) {
     if (nc_url_matches(url, rules->allowed, rules->allowed_count)) return NACRE_OK;
-    nacre_str name = nacre_cstr(url->host);
-    if (name.ptr[0] == '[') name = nc_copy(arena, (nacre_str){name.ptr + 1, name.len - 2});
-    struct addrinfo *found;
-    if (getaddrinfo(name.ptr, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) != 0)
-        return nc_fail(err, NACRE_ENOTFOUND, "cannot find %s", url->host);
-    const char *objection = NULL;
-    for (const struct addrinfo *each = found; each && !objection; each = each->ai_next)
-        objection = nc_address_objection(each->ai_addr);
-    freeaddrinfo(found);
+    const char *objection = nc_name_objection(url);
     return objection ? nc_fail(err, NACRE_EINVAL, "%s is not a public address (%s)", url->host, objection) : NACRE_OK;
 }
 
@@ -139,7 +130,7 @@ nacre_status nc_media_transcribe(nc_buf *out, nc_box *box, nc_arena *arena, cons
     if (!name.len == !link.len) return nc_fail(err, NACRE_EINVAL, "give either a path or a url");
     nc_url url = {0};
     nacre_status status = link.len ? nc_url_parse(&url, link, NULL, err) : read_file(&audio, box, arena, name, err);
-    if (status == NACRE_OK && link.len) status = check_host(&box->agent->host->http, arena, &url, err);
+    if (status == NACRE_OK && link.len) status = check_host(&box->agent->host->http, &url, err);
     if (status == NACRE_OK && link.len) status = download(&name, &audio, box, arena, url.text.ptr, err);
     nc_url_dispose(&url);
     if (status == NACRE_OK) status = nc_transcribe(&text, box->agent, arena, name, audio, err);

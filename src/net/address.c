@@ -1,6 +1,7 @@
 /* The ranges are those of IANA's special-purpose address registries. */
 #include "net/address.h"
 
+#include <netdb.h>
 #include <netinet/in.h>
 
 #include "base/str.h"
@@ -74,4 +75,17 @@ const char *nc_address_objection(const struct sockaddr *address) {
     if (address->sa_family == AF_INET) return judge_ipv4(bytes + offsetof(struct sockaddr_in, sin_addr));
     if (address->sa_family == AF_INET6) return judge_ipv6(bytes + offsetof(struct sockaddr_in6, sin6_addr));
     return "non-internet";
+}
+
+const char *nc_name_objection(const nc_url *url) {
+    char name[NC_HOST_MAX] = {0};
+    bool is_bracketed = url->host[0] == '[';
+    memcpy(name, url->host + is_bracketed, strlen(url->host) - (is_bracketed ? 2 : 0));
+    struct addrinfo *found;
+    if (getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) != 0) return "unknown";
+    const char *objection = NULL;
+    for (const struct addrinfo *each = found; each && !objection; each = each->ai_next)
+        objection = nc_address_objection(each->ai_addr);
+    freeaddrinfo(found);
+    return objection;
 }

@@ -4,7 +4,11 @@
 
 #include <sys/socket.h>
 
+#include "net/url.h"
+
 /* Returns NULL for an address on the public internet. Otherwise it says what the address is, such as "loopback". */
 const char *nc_address_objection(const struct sockaddr *address);
+/* The same for every address that the host has now, or "unknown" if it has none. Whoever connects may get another. */
+const char *nc_name_objection(const nc_url *url);
 
 #endif

@@ -1,6 +1,5 @@
 #include "net/http.h"
 
-#include <netdb.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -63,20 +62,6 @@ static int open_socket(void *user, int purpose, nc_curl_address *to) {
     if (!objection) return socket(to->family, to->type | SOCK_CLOEXEC, to->protocol);
     self->objection = objection;
     return -1;
-}
-
-/* A proxy makes the connection itself, so this is all that can be judged here. */
-static const char *object_to_name(const nc_url *url) {
-    char name[NC_HOST_MAX] = {0};
-    bool is_bracketed = url->host[0] == '[';
-    memcpy(name, url->host + is_bracketed, strlen(url->host) - (is_bracketed ? 2 : 0));
-    struct addrinfo *found;
-    if (getaddrinfo(name, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found) != 0) return "unknown";
-    const char *objection = NULL;
-    for (const struct addrinfo *each = found; each && !objection; each = each->ai_next)
-        objection = nc_address_objection(each->ai_addr);
-    freeaddrinfo(found);
-    return objection;
 }
 
 static size_t on_header(char *bytes, size_t size, size_t count, void *user) {
@@ -188,7 +173,8 @@ nacre_status nc_http_send(nc_http_response *out, nc_http_client *client, const n
         (nc_http_response){.head = nc_buf_make(NULL, NC_HTTP_HEAD_MAX), .body = nc_buf_make(NULL, request->max_bytes)};
     bool is_judged = !client->reaches_anywhere && !nc_url_matches(request->url, client->allowed, client->allowed_count);
     exchange self = {request, out, .is_guarded = is_judged && !client->proxy, .unsent = request->body};
-    if (is_judged && client->proxy && (self.objection = object_to_name(request->url)))
+    /* A proxy makes the connection itself, so the name is all that can be judged here. */
+    if (is_judged && client->proxy && (self.objection = nc_name_objection(request->url)))
         return refuse_address(&self, err);
     nc_arena arena = nc_arena_make(NULL);
     nc_curl_list *headers = NULL;
