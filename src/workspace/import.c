@@ -28,7 +28,10 @@ static int open_beneath(int top, nacre_str path, int flags) {
     int at = top;
     for (nacre_str part; at >= 0 && nc_str_split(&part, &path, '/');) {
         char name[NAME_MAX + 1] = {0};
-        int next = openat(at, memcpy(name, part.ptr, part.len), path.ptr ? READ_FLAGS | O_DIRECTORY : flags);
+        errno = ENAMETOOLONG; /* NTFS and FUSE can list longer names. */
+        int next = part.len > NAME_MAX
+                       ? -1
+                       : openat(at, memcpy(name, part.ptr, part.len), path.ptr ? READ_FLAGS | O_DIRECTORY : flags);
         int why = errno;
         if (at != top) close(at);
         errno = why;
