@@ -32,10 +32,12 @@
 #define REFUSE BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS)
 #define REFUSE_IF(test, value) BPF_JUMP(BPF_JMP | (test) | BPF_K, value, 0, 1), REFUSE
 
-enum { X32_CALLS = 0x40000000, IO_URING_SETUP = 425, MIB = 1 << 20, LONGEST_STATUS = 1 << 16, END_MS = 10000 };
+enum { X32_CALLS = 0x40000000, IO_URING_SETUP = 425, MEMFD_SECRET = 447 };
+enum { MIB = 1 << 20, LONGEST_STATUS = 1 << 16, END_MS = 10000 };
 
 /* What namespaces do not confine (key rings, sockets to a hypervisor), memory that no process would be charged for,
- * and large parts of the kernel that ordinary programs do without. */
+ * writing to the first process, which has no limits, and large parts of the kernel that ordinary programs do without.
+ */
 static const struct sock_filter filter[] = {
     LOAD(arch),
     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, OWN_ARCH, 1, 0),
@@ -46,12 +48,16 @@ static const struct sock_filter filter[] = {
     REFUSE_IF(BPF_JEQ, SYS_add_key),
     REFUSE_IF(BPF_JEQ, SYS_request_key),
     REFUSE_IF(BPF_JEQ, SYS_shmget),
+    REFUSE_IF(BPF_JEQ, SYS_semget),
+    REFUSE_IF(BPF_JEQ, SYS_msgget),
     REFUSE_IF(BPF_JEQ, SYS_memfd_create),
+    REFUSE_IF(BPF_JEQ, MEMFD_SECRET),
     REFUSE_IF(BPF_JEQ, SYS_syslog),
     REFUSE_IF(BPF_JEQ, SYS_bpf),
     REFUSE_IF(BPF_JEQ, SYS_perf_event_open),
     REFUSE_IF(BPF_JEQ, SYS_userfaultfd),
     REFUSE_IF(BPF_JEQ, SYS_ptrace),
+    REFUSE_IF(BPF_JEQ, SYS_process_vm_writev),
     REFUSE_IF(BPF_JEQ, IO_URING_SETUP),
     BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_socket, 1, 0),
     ALLOW,
@@ -155,19 +161,40 @@ static int64_t find_init(const nc_exec_job *job) {
     return pid;
 }
 
+/* Once its first thread has ended, a process's memory shows only in the status of the others. */
+static void read_status(nc_buf *out, const char *processes, long pid) {
+    char path[PATH_MAX];
+    (void)snprintf(path, sizeof path, "%s/%ld/status", processes, pid);
+    nc_read_file(out, path, NULL);
+    if (!out->len || strstr(out->ptr, "\nRssAnon:")) return;
+    int start = snprintf(path, sizeof path, "%s/%ld/task/", processes, pid);
+    DIR *threads = opendir(path);
+    for (const struct dirent *item; threads && (item = readdir(threads)) != NULL;) {
+        nc_buf status = nc_buf_make(NULL, LONGEST_STATUS);
+        (void)snprintf(path + start, sizeof path - (size_t)start, "%s/status", item->d_name);
+        if (item->d_name[0] != '.') nc_read_file(&status, path, NULL);
+        bool has_memory = status.len && strstr(status.ptr, "\nRssAnon:");
+        nc_buf_dispose(has_memory ? out : &status);
+        if (!has_memory) continue;
+        *out = status;
+        break;
+    }
+    if (threads) closedir(threads);
+}
+
 static nacre_status check(nc_exec_job *job, nacre_error *err) {
     const nc_exec_settings *settings = job->settings;
-    char path[PATH_MAX];
-    int start = snprintf(path, sizeof path, "/proc/%" PRId64 "/root/proc/", find_init(job));
+    char path[48];
+    (void)snprintf(path, sizeof path, "/proc/%" PRId64 "/root/proc", find_init(job));
     DIR *processes = opendir(path);
     if (!processes && (errno == ENOENT || nc_exec_await(job, END_MS / 100))) return NACRE_OK;
     if (!processes) return nc_fail(err, NACRE_ESYSTEM, "cannot watch the program's processes: %s", strerror(errno));
     int64_t threads = 0, memory_kb = 0;
     nc_buf status = nc_buf_make(NULL, LONGEST_STATUS);
     for (const struct dirent *item; threads <= settings->processes && (item = readdir(processes)) != NULL;) {
-        if (strtol(item->d_name, NULL, 10) <= 1) continue;
-        (void)snprintf(path + start, sizeof path - (size_t)start, "%s/status", item->d_name);
-        nc_read_file(&status, path, NULL);
+        long pid = strtol(item->d_name, NULL, 10);
+        if (pid <= 1) continue;
+        read_status(&status, path, pid);
         threads += number_after(&status, "\nThreads:");
         memory_kb += number_after(&status, "\nRssAnon:") + number_after(&status, "\nRssShmem:") +
                      number_after(&status, "\nVmSwap:");

@@ -1,10 +1,13 @@
 """What the real bubblewrap keeps from a program."""
 
+import errno
 import os
 
 import pytest
 
 pytestmark = pytest.mark.parametrize("provider", ["bubblewrap"], indirect=True)
+PYTHON = "/usr/bin/python3"
+needs_python = pytest.mark.skipif(not os.access(PYTHON, os.X_OK), reason="the system has no Python to show")
 
 
 def test_only_a_read_only_system_and_the_given_paths_show(provider, open_folder):
@@ -28,8 +31,31 @@ def test_it_has_no_privileges_and_a_clean_environment(provider):
     assert provider.run(box, "ls /proc/$$/fd")["stdout"].split() == ["0", "1", "2"]
 
 
-def test_the_filter_refuses_shared_memory_that_nothing_counts(provider):
-    assert "not implemented" in provider.run(provider.sandbox(), ["ipcmk", "--shmem", "4096"])["stderr"]
+@pytest.mark.parametrize("option", ["--shmem=4096", "--semaphore=1", "--queue"])
+def test_the_filter_refuses_memory_that_nothing_counts(provider, option):
+    assert "not implemented" in provider.run(provider.sandbox(), ["ipcmk", option])["stderr"]
+
+
+@needs_python
+@pytest.mark.parametrize("call", ["process_vm_writev(0, 0, 0, 0, 0, 0)", "syscall(447, 0)"])
+def test_the_filter_refuses_writes_to_other_processes_and_secret_memory(provider, call):
+    script = f"import ctypes; print(ctypes.CDLL(None, use_errno=True).{call}, ctypes.get_errno())"
+    assert provider.run(provider.sandbox(), [PYTHON, "-c", script])["stdout"] == f"-1 {errno.ENOSYS}\n"
+
+
+@needs_python
+def test_memory_counts_after_the_first_thread_has_ended(provider):
+    script = """if True:
+        import ctypes, os, threading, time
+        def hold():
+            time.sleep(0.2)
+            data = b"x" * (40 << 20)
+            time.sleep(60)
+        os.fork(), os.fork()
+        threading.Thread(target=hold).start()
+        ctypes.CDLL(None).pthread_exit(0)"""
+    box = provider.sandbox({"memory_mb": 128, "timeout_ms": 10_000})
+    assert "(memory_mb)" in provider.run(box, [PYTHON, "-c", script])["error"]
 
 
 def test_variables_reach_the_program_alone(provider):
