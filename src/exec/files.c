@@ -54,7 +54,7 @@ nacre_status nc_exec_take(nc_exec_copy *out, nacre_call *call, nacre_error *err)
 }
 
 typedef struct {
-    const nc_exec_copy *copy;
+    nc_exec_copy *copy;
     const nc_exec_tree *changes;
     nc_exec_tree now;
     nacre_entry *entries;
@@ -84,11 +84,12 @@ static nacre_status give_back(nacre_sandbox *sandbox, void *user, nacre_error *e
         status = check_unchanged(self, change, sandbox, err);
     }
     if (status != NACRE_OK) return status;
-    return nacre_tree_apply(sandbox, NC_LIT(WORKSPACE), self->entries, self->changes->count, err);
+    status = nacre_tree_apply(sandbox, NC_LIT(WORKSPACE), self->entries, self->changes->count, err);
+    self->copy->may_be_torn = status == NACRE_ESYSTEM || status == NACRE_ENOMEM;
+    return status;
 }
 
-nacre_status nc_exec_give_back(nacre_call *call, const nc_exec_copy *copy, const nc_exec_tree *changes,
-                               nacre_error *err) {
+nacre_status nc_exec_give_back(nacre_call *call, nc_exec_copy *copy, const nc_exec_tree *changes, nacre_error *err) {
     if (changes->count == 0) return NACRE_OK;
     delivery self = {copy, changes, .entries = nc_alloc(NULL, changes->count * sizeof *self.entries)};
     nacre_status status = self.entries ? nacre_call_visit(call, give_back, &self, err) : nc_out_of_memory(err);

@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,7 +11,7 @@
 #include "exec/folder.h"
 #include "tools/state.h"
 
-enum { DEEPEST_REMOVAL = 32, MOST_PASSES = 1 << 20 };
+enum { DEEPEST_REMOVAL = 32, MOST_PASSES = 1 << 20, MOST_RETRIES = 100 };
 
 static bool write_file(int folder, const char *name, nacre_str data) {
     int fd = openat(folder, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
@@ -89,12 +90,14 @@ static int remove_entry(removal *self, int parent, const char *name, int depth) 
     return error || unlinkat(parent, name, AT_REMOVEDIR) == 0 ? error : errno;
 }
 
+/* A process that has been killed still finishes its system call, which may make one more file. */
 nacre_status nc_exec_folder_remove(const char *path, nacre_error *err) {
     removal self = {-1};
     int error;
-    for (unsigned long pass = 0, lifted = 0;; pass++, lifted = self.lifted) {
+    for (unsigned long pass = 0, lifted = 0, retries = 0;; pass++, lifted = self.lifted) {
         error = remove_entry(&self, AT_FDCWD, path, 0);
-        if (error != ENOTEMPTY || self.lifted == lifted || pass == MOST_PASSES) break;
+        if (error != ENOTEMPTY || pass == MOST_PASSES || (self.lifted == lifted && retries++ == MOST_RETRIES)) break;
+        if (self.lifted == lifted) poll(NULL, 0, 1);
     }
     return error ? nc_fail(err, NACRE_ESYSTEM, "cannot remove %s: %s", path, strerror(error)) : NACRE_OK;
 }

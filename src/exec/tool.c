@@ -160,7 +160,8 @@ static void fail(const execution *self, const nacre_host *host, const nacre_erro
     nc_buf message = nc_buf_make(NULL, SIZE_MAX), clean = message;
     const nc_buf *said = &self->result.output[1];
     nacre_str complaint = nc_exec_complaint(nc_exposure_replace(&clean, host, nc_buf_str(said)) ? &clean : said);
-    nc_buf_addf(&message, "exec.run: %s. No file was changed.%s", why->message,
+    nc_buf_addf(&message, "exec.run: %s. %s.%s", why->message,
+                self->copy.may_be_torn ? "Some of the changes may have been made" : "No file was changed",
                 complaint.len ? " Its standard error ended with: " : "");
     nc_buf_add(&message, complaint);
     nacre_call_fail(self->call, nc_buf_str(&message));

@@ -23,11 +23,11 @@ typedef struct {
     nc_exec_tree files;
     nc_exec_quota most;
     bool is_read_only;
+    bool may_be_torn; /* the host failed while the changes were being applied */
 } nc_exec_copy;
 
 nacre_status nc_exec_take(nc_exec_copy *out, nacre_call *call, nacre_error *err);
 /* Applies all of the changes or none. It fails if a script has changed one of those paths since the copy was taken. */
-nacre_status nc_exec_give_back(nacre_call *call, const nc_exec_copy *copy, const nc_exec_tree *changes,
-                               nacre_error *err);
+nacre_status nc_exec_give_back(nacre_call *call, nc_exec_copy *copy, const nc_exec_tree *changes, nacre_error *err);
 
 #endif

@@ -4,10 +4,12 @@ import asyncio
 import json
 import os
 import random
+import subprocess
 import threading
 
 import nacre
 import pytest
+from support import NACRE
 from support import nacre as run_nacre
 
 LOCAL = {"provider": "local", "unsafe": True}
@@ -144,6 +146,48 @@ def test_mounts_keep_their_modes(provider, tmp_path):
 
 
 @on_local
+@pytest.mark.parametrize(("link", "inside"), [("link", ""), ("old/link", "../"), ("new/er/link", "../../")])
+def test_a_link_out_of_an_rw_mount_changes_nothing(provider, tmp_path, link, inside):
+    (tmp_path / "old").mkdir()
+    (tmp_path / "f").touch()
+    box = provider.sandbox(mounts=[{"host": str(tmp_path), "path": "/workspace/rw", "mode": "rw"}])
+    script = f"cd rw; rm f; mkdir -p new/er; ln -s {inside}%s {link}"
+    assert "No file was changed" in provider.run(box, script % "../x")["error"]
+    assert sorted(path.name for path in tmp_path.rglob("*")) == ["f", "old"]
+    assert provider.run(box, script % "x")["exit_code"] == 0
+    assert str((tmp_path / link).readlink()) == f"{inside}x"
+
+
+@on_local
+def test_a_change_to_one_name_of_a_file_leaves_the_others(provider):
+    box = provider.sandbox(files={"a": "old"})
+    assert box.sh("ln a b; ln a c; ln a d").ok
+    assert provider.run(box, "rm a; printf 1 > a; printf 2 > b")["exit_code"] == 0
+    assert dict(box.files) == {"a": b"1", "b": b"2", "c": b"old", "d": b"old"}
+
+
+@on_local
+def test_a_file_with_many_names_frees_its_room_at_most_once(provider):
+    box = provider.sandbox(files={"a": bytes(300_000), "/tmp/other": bytes(600_000)}, limits={"files_mb": 1})
+    assert box.sh("ln a b; ln a c").ok
+    assert "files_mb" in provider.run(box, ": > a; : > b; : > c; head -c 900000 /dev/zero > z")["error"]
+
+
+def test_changes_that_the_host_stops_halfway_are_not_denied(tmp_path):
+    closed = tmp_path / "files" / "closed"
+    closed.mkdir(parents=True)
+    closed.chmod(0o555)
+    config = tmp_path / "nacre.json"
+    mount = {"host": "files", "mode": "rw"}
+    config.write_text(json.dumps({"exec": LOCAL, "grants": [{"tool": "exec.run"}], "mounts": [mount]}))
+    script = "await exec.run({argv: ['sh', '-c', 'chmod 755 closed; touch a closed/b']}).catch(e => e.message)"
+    as_owner = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-all"] if os.geteuid() == 0 else []
+    done = subprocess.run([*as_owner, NACRE, "js", "--config", config, "-e", script], capture_output=True, check=True)
+    assert b"Some of the changes may have been made" in done.stdout
+    assert closed.with_name("a").exists()
+
+
+@on_local
 def test_a_mount_larger_than_the_limits_is_not_copied(provider, tmp_path):
     (tmp_path / "large").write_bytes(bytes(2 << 20))
     box = provider.sandbox(mounts=[{"host": str(tmp_path), "mode": "overlay"}], limits={"files_mb": 1})
@@ -156,6 +200,14 @@ def test_folders_of_any_depth_or_mode_are_cleaned_up(provider):
     script = """mkdir -p a/b; touch a/b/c; chmod 500 a/b a
         for i in 1 2 3; do p=$(printf 'd/%.0s' $(seq 999)); mkdir -p $p; cd -P $p; done"""
     assert "folders deep" in provider.run(box, script)["error"]
+
+
+@on_local
+def test_the_clean_up_outlasts_writers_that_are_dying(provider):
+    box = provider.sandbox(limits={"file_count": 20})
+    for _ in range(10):
+        error = provider.run(box, "for i in 1 2 3 4 5 6 7 8; do seq -f $i-%g 2000 | xargs touch & done; wait")["error"]
+        assert ("file_count" in error, "clean-up" in error) == (True, False), error
 
 
 def test_the_command_line_with_a_grant_on_the_program(tmp_path):

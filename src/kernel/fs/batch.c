@@ -1,6 +1,6 @@
 /* Many changes at once. They are first played through on paper, so that once they begin nothing refuses one. */
 #include "base/arena.h"
-#include "kernel/fs/fs.h"
+#include "kernel/fs/host.h"
 
 /* What a path is charged beside its content: a node, an entry and a note of the change. */
 enum { NOTE_COST = 128, PRIVATE_FOLDER = 0700 };
@@ -9,7 +9,8 @@ enum { NOTE_COST = 128, PRIVATE_FOLDER = 0700 };
 typedef struct {
     nc_branch branch;
     nacre_entry_kind kind;
-    bool is_new; /* so nothing that is there now lies beneath it */
+    bool is_new;   /* so nothing that is there now lies beneath it */
+    int64_t depth; /* of its folder in an rw mount, or -1 */
 } intent;
 
 typedef struct {
@@ -73,16 +74,22 @@ static int64_t check_removal(plan *self, const nc_place *place, nacre_str path) 
     return nc_is_directory(node) ? check_emptied(self, place->node, path) : 0;
 }
 
+/* An entry is about one path, so such a file parts from its other names, as it does in an rw mount. */
+static bool has_other_names(const nc_node *node) {
+    return node->stat.type == NC_TYPE_FILE && node->is_kept && node->stat.links > 1 && !nc_writes_through(node);
+}
+
 /* `node` is what the entry replaces, or NULL. */
 static int64_t check_addition(plan *self, const nacre_entry *entry, const nc_node *node) {
     if (node && (node->stat.type > NC_TYPE_SYMLINK || kind_of(node) != entry->kind)) return -NC_EEXIST;
+    self->growth.count += !node;
+    if (node && has_other_names(node)) node = NULL;
     int64_t cost = entry->kind != NACRE_ENTRY_FILE
                        ? (int64_t)entry->data.len
                        : nc_content_cost(entry->source ? entry->size : (int64_t)entry->data.len);
     if (!node) cost = nc_add_capped(cost, (int64_t)(sizeof(nc_node) + nc_entry_cost(entry->path) + NOTE_COST));
     if (node) self->growth.bytes -= (int64_t)node->content.charge;
     self->growth.bytes += NC_MIN(cost, INT64_MAX / 2 - NC_MAX(self->growth.bytes, 0));
-    self->growth.count += !node;
     return 0;
 }
 
@@ -92,6 +99,12 @@ static int64_t check_place(plan *self, const nacre_entry *entry, const nc_place 
     if (keeper && entry->source && nc_writes_through(keeper)) return -NC_EBADENTRY;
     return entry->kind == NACRE_ENTRY_REMOVED ? check_removal(self, place, entry->path)
                                               : check_addition(self, entry, node);
+}
+
+/* A place beneath a new folder has no directory yet. */
+static int64_t depth_on_host(const nc_place *place, const intent *above) {
+    if (place->directory) return nc_writes_through(place->directory) ? (int64_t)nc_host_depth(place->directory) : -1;
+    return above && above->depth >= 0 ? above->depth + 1 : -1;
 }
 
 static int64_t check_entry(plan *self, const nacre_entry *entry) {
@@ -109,6 +122,9 @@ static int64_t check_entry(plan *self, const nacre_entry *entry) {
     if (!above || !above->is_new) problem = find(&place, self->fs, self->batch, entry->path);
     if (!problem) problem = check_place(self, entry, &place, mine != NULL);
     bool is_new = mine || !place.node;
+    int64_t depth = depth_on_host(&place, above);
+    if (!problem && entry->kind == NACRE_ENTRY_LINK && depth >= 0 && nc_host_leads_out(entry->data, (size_t)depth))
+        problem = -NC_EBADENTRY;
     nc_place_release(self->fs, &place);
     if (problem) return problem;
     if (!mine) {
@@ -118,6 +134,7 @@ static int64_t check_entry(plan *self, const nacre_entry *entry) {
     }
     mine->kind = entry->kind;
     mine->is_new = is_new;
+    mine->depth = depth;
     return 0;
 }
 
@@ -148,7 +165,7 @@ static int64_t make_change(nc_fs *fs, const nc_batch *batch, const nacre_entry *
     nc_place place;
     bool removes = entry->kind == NACRE_ENTRY_REMOVED;
     int64_t problem = find(&place, fs, batch, entry->path);
-    if (!problem && place.node && (removes || entry->kind == NACRE_ENTRY_LINK)) {
+    if (!problem && place.node && (removes || entry->kind == NACRE_ENTRY_LINK || has_other_names(place.node))) {
         problem = nc_is_directory(place.node) ? nc_fs_rmdir(fs, &place) : nc_fs_unlink(fs, &place);
         nc_place_release(fs, &place);
         place = (nc_place){0};

@@ -52,6 +52,9 @@ void nc_host_refund_name(nc_fs *fs, uint32_t type);
 void nc_host_refund_removed(nc_fs *fs, const nc_node *node);
 
 /* host_names.c: changes to an rw mount, which the caller has checked as for any other. */
+size_t nc_host_depth(const nc_node *directory);
+/* Whether a link in a directory of that depth may lead out of the mount. */
+bool nc_host_leads_out(nacre_str target, size_t depth);
 int64_t nc_host_mkdir(nc_fs *fs, const nc_place *place, uint32_t mode);
 int64_t nc_host_symlink(nc_fs *fs, const nc_place *place, nacre_str target);
 int64_t nc_host_link(nc_fs *fs, const nc_place *from, const nc_place *to);

@@ -15,13 +15,13 @@ static int64_t outcome(nc_fs *fs, int result) {
 }
 
 /* A child's links must stay inside the part that it sees. */
-static size_t depth_of(const nc_node *directory) {
+size_t nc_host_depth(const nc_node *directory) {
     size_t depth = nc_origin_depth(directory->origin);
     return depth - NC_MIN(depth, directory->mount->hidden_depth);
 }
 
 /* A ".." after a name could go anywhere, since that name may be a link. */
-static bool leads_out(nacre_str target, size_t depth) {
+bool nc_host_leads_out(nacre_str target, size_t depth) {
     if (target.ptr[0] == '/') return true;
     bool has_descended = false;
     for (nacre_str name; nc_str_split(&name, &target, '/');) {
@@ -43,16 +43,17 @@ static int64_t check_moved_link(nc_fs *fs, const nc_visitor *visitor, nc_node *d
     if (!entry) return problem;
     nc_node *link = entry->node;
     if (link->stat.type == NC_TYPE_SYMLINK && link->target[0] != '/' &&
-        leads_out(nc_link_target(link), *(const size_t *)visitor->context + depth))
+        nc_host_leads_out(nc_link_target(link), *(const size_t *)visitor->context + depth))
         problem = -NC_EPERM;
     nc_node_release(fs, link);
     return problem;
 }
 
 static int64_t check_move(nc_fs *fs, const nc_place *from, const nc_place *to) {
-    size_t depth = depth_of(to->directory);
-    if (from->node->stat.type == NC_TYPE_SYMLINK) return leads_out(nc_link_target(from->node), depth) ? -NC_EPERM : 0;
-    if (!nc_is_directory(from->node) || depth >= depth_of(from->directory)) return 0;
+    size_t depth = nc_host_depth(to->directory);
+    if (from->node->stat.type == NC_TYPE_SYMLINK)
+        return nc_host_leads_out(nc_link_target(from->node), depth) ? -NC_EPERM : 0;
+    if (!nc_is_directory(from->node) || depth >= nc_host_depth(from->directory)) return 0;
     depth++;
     return nc_visit(fs, from->node, &(nc_visitor){check_moved_link, &depth});
 }
@@ -78,7 +79,8 @@ static int64_t make(nc_fs *fs, const nc_place *place, uint32_t mode, const char 
 int64_t nc_host_mkdir(nc_fs *fs, const nc_place *place, uint32_t mode) { return make(fs, place, mode, NULL, NULL); }
 
 int64_t nc_host_symlink(nc_fs *fs, const nc_place *place, nacre_str target) {
-    return leads_out(target, depth_of(place->directory)) ? -NC_EPERM : make(fs, place, 0, target.ptr, NULL);
+    return nc_host_leads_out(target, nc_host_depth(place->directory)) ? -NC_EPERM
+                                                                      : make(fs, place, 0, target.ptr, NULL);
 }
 
 int64_t nc_host_link(nc_fs *fs, const nc_place *from, const nc_place *to) {
