@@ -46,7 +46,7 @@ HOST_CPPFLAGS := -D_GNU_SOURCE -Iinclude -Isrc
 ifdef SANITIZE
 HOST_CC := $(CC) -fsanitize=address,undefined -fno-sanitize-recover=all
 HOST_CFLAGS := $(NATIVE_FLAGS) $(WARNINGS) -O1 -g -fno-omit-frame-pointer
-HOST_LDFLAGS := -pthread
+HOST_LDFLAGS := -pthread -Wl,--gc-sections
 $(OBJ)/src/engine/on_fiber.o: HOST_CFLAGS += -fno-sanitize=all
 else
 HOST_CC := $(NATIVE_CC)
