@@ -3,9 +3,10 @@
 
 uint8_t *nc_get_bytes(size_t *size, JSValueConst value) {
     static uint8_t none[1];
-    *size = 0;
     uint8_t *bytes = JS_GetUint8Array(nc_js.ctx, size, value);
-    return bytes || JS_HasException(nc_js.ctx) ? bytes : none;
+    if (bytes) return bytes;
+    *size = 0;
+    return JS_HasException(nc_js.ctx) ? NULL : none;
 }
 
 /* encode(string) -> Uint8Array of UTF-8 */
@@ -42,7 +43,7 @@ NATIVE(decode) {
     for (const uint8_t *at = start; at < end;) {
         int length = *at < 0x80 ? 1 : measure_character(at, end);
         if (length < 0) {
-            if (JS_ToBool(ctx, args[1])) return JS_UNDEFINED;
+            if (JS_ToBool(ctx, args[1])) return dbuf_free(&repaired), JS_UNDEFINED;
             dbuf_put(&repaired, start, (size_t)(at - start));
             dbuf_putstr(&repaired, "\xEF\xBF\xBD");
             length = -length;

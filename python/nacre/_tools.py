@@ -30,6 +30,7 @@ class _Description(NamedTuple):
 
 class Tool:
     __slots__ = ("convert", "definition", "function", "is_async")
+    definition: tuple[bytes, bytes, bytes]
 
     def __init__(self, name: str, source: Any) -> None:
         try:
