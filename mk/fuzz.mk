@@ -10,10 +10,12 @@ FUZZ ?= $(basename $(notdir $(wildcard tests/fuzz/targets/*.c)))
 SECONDS ?= 600
 FUZZ_OUT := $(OUT)/fuzz
 # The puppet is the only guest, so that a run costs microseconds.
-FUZZ_OURS = $(call objects,tests/fuzz/fuzz.c tests/fuzz/puppet.c $(wildcard tests/fuzz/targets/*.c)) \
+FUZZ_OURS = $(call objects,$(addprefix tests/fuzz/,fuzz.c puppet.c writable.c) $(wildcard tests/fuzz/targets/*.c)) \
 	$(sort $(filter $(OBJ)/src/%,$(CORE_OBJECTS) $(HOST_OBJECTS) $(SERVE_OBJECTS))) \
 	$(call objects,$(addprefix src/agent/,$(addsuffix .c,crontab schedule text $(addprefix model/,anthropic fenced gemini openai wire))))
 FUZZ_REST = $(call guest_objects,puppet) $(SODIUM_PARTS:%=$(OBJ)/libsodium/%.o) $(patsubst %,$(OBJ)/llhttp/%.o,api http llhttp)
+# targets/s3.c plays the server, and nothing waits for it or for the disk.
+FUZZ_WRAPPED = $(call wrap,nc_http_send nc_back_off fsync)
 FUZZ_INCLUDES = -Itests/fuzz -I$(BUILD)/generated -DSODIUM_STATIC -isystem $(SODIUM)/include -isystem $(LLHTTP)/include
 
 $(OBJ)/tests/fuzz/%.o $(BUILD)/tidy/tests/fuzz/%.ok: HOST_CPPFLAGS += $(FUZZ_INCLUDES)
@@ -21,6 +23,7 @@ $(OBJ)/tests/fuzz/targets/request.o: $(DEPS)/llhttp.stamp
 
 # Other makefiles, which are read later, define some of these objects.
 .SECONDEXPANSION:
+$(OUT)/tests/replay: private HOST_LDFLAGS += $(FUZZ_WRAPPED)
 $(OUT)/tests/replay: $(OBJ)/tests/fuzz/replay.o $$(FUZZ_OURS) $$(FUZZ_REST)
 	$(link)
 
@@ -35,8 +38,8 @@ CLANG ?= $(eval CLANG := $(or $(find_clang),$(error make fuzz needs clang 14 or 
 	install clang and libclang-rt-dev (Debian) or compiler-rt, or name one with CLANG=)))$(CLANG)
 FUZZ_SANITIZERS := -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
 $(FUZZ_OUT)/src/engine/on_fiber.o $(FUZZ_OUT)/src/tools/program.o: FUZZ_SANITIZERS :=
-# Counting a hash's branches only slows the search.
-$(FUZZ_OUT)/src/base/sha256.o: FUZZ_SANITIZERS := -O2
+# Counting their branches only slows the search.
+$(FUZZ_OUT)/src/base/sha256.o $(FUZZ_OUT)/tests/fuzz/mutate.o: FUZZ_SANITIZERS := -O2
 
 # The ordinary object stands for the file's headers.
 $(FUZZ_OUT)/%.o: $(OBJ)/%.o
@@ -45,9 +48,9 @@ $(FUZZ_OUT)/%.o: $(OBJ)/%.o
 		-fno-omit-frame-pointer $(FUZZ_SANITIZERS) -c $*.c -o $@
 
 fuzzed = $(patsubst $(OBJ)/%,$(FUZZ_OUT)/%,$(1))
-$(FUZZ_OUT)/fuzzer: $(FUZZ_OUT)/tests/fuzz/search.o $$(call fuzzed,$$(FUZZ_OURS)) $$(FUZZ_REST)
+$(FUZZ_OUT)/fuzzer: $(FUZZ_OUT)/tests/fuzz/search.o $(FUZZ_OUT)/tests/fuzz/mutate.o $$(call fuzzed,$$(FUZZ_OURS)) $$(FUZZ_REST)
 	$(call step,link)
-	$(Q)$(CLANG) -fsanitize=address,undefined,fuzzer $^ -Wl,--gc-sections -pthread -lm -o $@
+	$(Q)$(CLANG) -fsanitize=address,undefined,fuzzer $^ $(FUZZ_WRAPPED) -Wl,--gc-sections -pthread -lm -o $@
 
 # Every short word that the trusted code spells out.
 $(FUZZ_OUT)/words: $(FUZZ_OUT)/fuzzer

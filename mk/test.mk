@@ -6,6 +6,9 @@ rogue_STACK := 131072
 rogue_COMMANDS := rogue
 $(eval $(call guest,rogue))
 
+# Linker flags that send calls of each function to __wrap_NAME, which can call __real_NAME.
+wrap = $(foreach name,$(1),-Xlinker -wrap -Xlinker $(name))
+
 C_TESTS := $(patsubst tests/c/%_test.c,%,$(wildcard tests/c/*_test.c))
 TEST_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/c/*.c))) $(call guest_objects,rogue)
 

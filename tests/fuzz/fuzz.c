@@ -71,3 +71,13 @@ const char *fuzz_folder(void) {
     close(top);
     return folder;
 }
+
+nacre_str fuzz_file(const char *name, nacre_str content) {
+    static char path[64];
+    (void)snprintf(path, sizeof path, "%s/%s", fuzz_folder(), name);
+    (void)unlink(path); /* Truncating it would make some file systems wait for the disk. */
+    put(AT_FDCWD, path, content);
+    return nacre_cstr(path);
+}
+
+int __wrap_fsync(int fd) { return fd < 0 ? -1 : 0; }

@@ -30,6 +30,13 @@ void fuzz_take_json(nacre_bytes *bytes);
 /* A folder that lasts as long as the process. It has the file "outside", and the folder "inside" with links to that. */
 const char *fuzz_folder(void);
 #define FUZZ_OUTSIDE "\x01not for guests\x02"
+/* Replaces a file there, and gives its path, which lasts until the next call. */
+nacre_str fuzz_file(const char *name, nacre_str content);
+
+/* writable.c. Gives a puppet's sandbox whose /workspace is an rw mount of a new folder. Ending frees it, and checks
+ * that nothing outside has changed and that what is inside keeps the promises of docs/files.md. */
+nacre_sandbox *writable_begin(void);
+void writable_end(nacre_sandbox *sandbox);
 
 /* puppet.c. The tool `echo` is granted, and `pay` needs approval. /over and /ro show the folder "inside". */
 nacre_sandbox *puppet_sandbox(void);
