@@ -3,7 +3,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { ALIGNMENT = 8, FIRST_CHUNK = 1000, LARGEST_CHUNK = 16 << 10, FIRST_TEXT = 32, FIRST_LIST = 8 };
+enum { ALIGNMENT = 8, FIRST_CHUNK = 1000, FIRST_TEXT = 32, FIRST_LIST = 8 };
+#ifdef __SANITIZE_ADDRESS__
+enum { LARGEST_CHUNK = 0 }; /* Each object gets its own, so that overruns show. */
+#else
+enum { LARGEST_CHUNK = 16 << 10 };
+#endif
 
 struct sh_chunk {
     sh_chunk *previous;

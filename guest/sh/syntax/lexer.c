@@ -68,7 +68,7 @@ static const char *skip_word(const sh_parser *parser, const char *at, sh_lexing 
 /* Those inside single quotes are text, and those inside expansions are left for when these are parsed. */
 static sh_word *word_without_continuations(sh_parser *parser, const char *at, const char *end, sh_reading reading) {
     size_t len = (size_t)(end - at);
-    if (!memchr(at, '\n', len)) return sh_word_new(parser->arena, at, len, reading);
+    if (!memmem(at, len, "\\\n", 2)) return sh_word_new(parser->arena, at, len, reading);
     sh_text text = {0};
     for (bool is_quoted = false; at < end;) {
         if (*at == '"') is_quoted = !is_quoted;
@@ -252,13 +252,15 @@ static bool is_being_expanded(sh_source *source, const sh_symbol *symbol, const 
 static void splice_alias(sh_parser *parser, sh_symbol *symbol) {
     sh_source *source = parser->source;
     size_t len = strlen(symbol->alias), rest = (size_t)(source->end - source->at);
-    char *text = sh_resize(NULL, len + rest + 1);
+    char *block = sh_resize(NULL, len + rest + 2), *text = block + 1;
+    *block = ' '; /* The byte before a position may always be looked at. */
     memcpy(text, symbol->alias, len);
     memcpy(text + len, source->at, rest + 1);
     sh_line_at(parser, source->at);
     for (size_t i = 0; i < len; i++) source->line -= text[i] == '\n';
     free(source->spliced);
-    source->at = source->counted = source->spliced = text;
+    source->at = source->counted = text;
+    source->spliced = block;
     source->end = text + len + rest;
     source->aliases[source->alias_count].symbol = symbol;
     source->aliases[source->alias_count++].rest = rest;

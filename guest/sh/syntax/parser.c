@@ -253,7 +253,7 @@ static bool at_line_end(sh_parser *parser) {
 
 static void locate_error(sh_parser *parser, const char *start) {
     sh_source *source = parser->source;
-    if (source->spliced) start = source->spliced;
+    if (source->spliced) start = source->spliced + 1;
     const char *at = sh_syntax.at >= start && sh_syntax.at <= source->end ? sh_syntax.at : source->at, *line = at;
     sh_syntax.line = sh_line_at(parser, at) + (at == source->end && at > start && at[-1] != '\n');
     while (line > start && line[-1] != '\n') line--;
@@ -273,6 +273,7 @@ bool sh_parse_line(sh_node **out, sh_source *source, sh_arena *arena, sh_dialect
         return false;
     }
     sh_read_documents(&parser);
+    if (source->spliced) start = source->spliced;
     sh_syntax.line = sh_line_at(&parser, source->at) - (source->at > start && source->at[-1] == '\n');
     return true;
 }
@@ -300,11 +301,29 @@ bool sh_parse_items(sh_word **out, const char *text) {
 }
 
 /* Only parsing can tell which parenthesis closes, since case patterns, comments and documents hold stray ones. */
-const char *sh_skip_commands(const char *at) {
+static const char *parse_to_parenthesis(const char *at) {
     sh_source source = {at, at, at, 1};
     sh_parser parser = {&source, sh_arena_new(), {.extglob = true}, .in_substitution = true};
     sh_parse_list(&parser);
     if (!sh_accept(&parser, SH_TOKEN_CLOSE)) sh_unexpected(&parser);
     sh_arena_release(parser.arena);
     return parser.failed ? NULL : source.at;
+}
+
+/* Some constructs are read twice, and so is all that is inside them, which doubles the work at each level. */
+const char *sh_skip_commands(const char *at) {
+    enum { FREE_BYTES = 16 << 10, MOST_READINGS = 64 };
+    static const char *outermost;
+    static uint64_t bytes_read, most_bytes;
+    bool is_outermost = !outermost;
+    if (is_outermost) outermost = at, bytes_read = most_bytes = 0;
+    if (bytes_read > FREE_BYTES && !most_bytes) most_bytes = FREE_BYTES + (uint64_t)MOST_READINGS * strlen(outermost);
+    const char *end = NULL;
+    if (most_bytes && bytes_read > most_bytes)
+        sh_syntax_fail(at, "syntax error: commands are nested too deeply");
+    else
+        end = parse_to_parenthesis(at);
+    bytes_read += end ? (size_t)(end - at) : MOST_READINGS;
+    if (is_outermost) outermost = NULL;
+    return end;
 }
