@@ -66,6 +66,15 @@ def test_typescript_keeps_its_lines(last_line, kind, tmp_path):
     assert "/workspace/lib.ts:11" in result_of("require('./lib')", "--mount", tmp_path)["stderr"]
 
 
+def test_typescript_keeps_its_columns():
+    assert "script.js:1:42" in result_of("const a: Array<number> = [1] as never[]; missing")["stderr"]
+
+
+def test_nested_parentheses_in_typescript_do_not_take_exponential_time():
+    script = "let a: number; return " + "(a = " * 60 + "1" + ")" * 60
+    assert result_of(script, "--limit", "steps=10000000")["value"] == 1
+
+
 def test_a_fault_in_javascript_is_reported_as_that():
     error = result_of("const a = 1;\nconst b = [1 2];")["error"]
     assert (error["message"], error["line"]) == ("Unexpected number", 2)

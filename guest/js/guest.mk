@@ -4,16 +4,10 @@ QUICKJS_SOURCES := $(addprefix $(QUICKJS)/,libregexp.c libunicode.c dtoa.c)
 js_SOURCES := $(wildcard guest/js/*.c) $(QUICKJS_SOURCES) $(DIGEST_SOURCES) $(ZLIB_SOURCES)
 js_STACK := 3145728
 js_COMMANDS := node
-SUCRASE := $(DEPS)/sucrase/dist
-SUCRASE_PARTS := HelperManager NameManager TokenProcessor identifyShadowedGlobals \
-	$(addprefix parser/,index plugins/types plugins/typescript) \
-	$(addprefix transformers/,ESMImportTransformer RootTransformer Transformer TypeScriptTransformer)
 js_ASSETS := =guest/js/lib abi=$(BUILD)/js_abi.js npm/readable-stream/=$(DEPS)/readable-stream/lib \
-	node/punycode=$(DEPS)/punycode/punycode.js npm/web-streams=$(DEPS)/web-streams-polyfill/dist/ponyfill.js \
-	$(foreach part,$(SUCRASE_PARTS),npm/sucrase/$(part)=$(SUCRASE)/$(part).js) \
-	$(foreach folder,util parser/tokenizer parser/traverser parser/util,npm/sucrase/$(folder)/=$(SUCRASE)/$(folder))
+	node/punycode=$(DEPS)/punycode/punycode.js npm/web-streams=$(DEPS)/web-streams-polyfill/dist/ponyfill.js
 js_NEEDS := $(shell find guest/js/lib) $(BUILD)/js_abi.js guest/js/guest.mk \
-	$(patsubst %,$(DEPS)/%.stamp,readable-stream punycode sucrase web-streams-polyfill)
+	$(patsubst %,$(DEPS)/%.stamp,readable-stream punycode web-streams-polyfill)
 
 $(BUILD)/js_abi.js: scripts/js_abi.py src/kernel/abi.h
 	$(Q)mkdir -p $(@D) && $(PYTHON) $^ > $@

@@ -1,20 +1,27 @@
 // TypeScript, made into JavaScript with the same lines. Nothing checks the types.
 'use strict';
 
-const sucrase = require('typescript/sucrase');
+const { MISFIT, at } = require('typescript/scanner');
+const { toJavaScript } = require('typescript/syntax');
 
-const MAY_HAVE_NAMESPACE = /\b(?:namespace|module)[ \t]+[\w$.]+\s*\{/;
+function describeFault() {
+  if (at.token === '@') return 'Decorators are not supported: call the function on the class or method';
+  if (at.token === '') return 'Unexpected end of input';
+  if (at.isLiteral) return /^['"]/.test(at.token) ? 'Unexpected string' : 'Unexpected number';
+  return `Unexpected ${at.isName ? 'identifier' : 'token'} '${at.token}'`;
+}
 
 function strip(text, name) {
   try {
-    const mayHave = (text.includes('namespace') || text.includes('module')) && MAY_HAVE_NAMESPACE.test(text);
-    const plain = mayHave ? require('typescript/namespaces').expand(text) : text;
-    return sucrase.emit(plain, sucrase.parse(plain));
+    return toJavaScript(text);
   } catch (error) {
-    if (!error?.loc) throw error;
-    const fault = new SyntaxError(error.message.replace(/ \(\d+:\d+\)$/, ''));
-    fault.stack = `${fault}\n    at ${name}:${error.loc.line}:${error.loc.column}`;
+    if (error !== MISFIT) throw error;
+    const lines = text.slice(0, at.start).split('\n');
+    const fault = new SyntaxError(describeFault());
+    fault.stack = `${fault}\n    at ${name}:${lines.length}:${lines.at(-1).length + 1}`;
     throw fault;
+  } finally {
+    Object.assign(at, { text: '', edits: [] });
   }
 }
 
@@ -23,14 +30,15 @@ function placeOf(error) {
   return line * 2 ** 26 + +column;
 }
 
-// `asJavaScript` is why the text was not taken for JavaScript. Of two faults, the later is the true one.
+// `asJavaScript` is why the text was not taken for JavaScript. Of two faults, the later is the true one,
+// and at a decorator ours says more.
 function compileScript(text, name, asJavaScript) {
   if (!(asJavaScript instanceof SyntaxError)) throw asJavaScript;
   let code;
   try {
     code = strip(text, name);
   } catch (error) {
-    throw placeOf(error) > placeOf(asJavaScript) ? error : asJavaScript;
+    throw placeOf(error) + (at.token === '@') > placeOf(asJavaScript) ? error : asJavaScript;
   }
   return native.compile(native.SCRIPT, code, name);
 }
