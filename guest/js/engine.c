@@ -2,6 +2,8 @@
 #include "js/engine.h"
 
 #include "intl/intl.h"
+#include "js/decimals.h"
+#include "js/json.h"
 #include "runtime/sys.h"
 
 #define NC_JUMPED() nc_jumped()
@@ -25,6 +27,7 @@ struct JSFunctionDef;
 struct JSParseState;
 struct JSStackFrame;
 struct JSString;
+struct ValueSlot;
 
 static struct JSObject *nc_empty_scope;
 static bool nc_is_compiling_script(void);
@@ -32,6 +35,14 @@ static bool nc_note_function(JSContext *ctx, struct JSFunctionDef *function);
 static int nc_forget_declaration(JSContext *ctx, JSAtom name, int flags);
 static int nc_declare_variable(JSContext *ctx, JSAtom name, int flags);
 static int nc_declare_function(JSContext *ctx, JSAtom name, JSValueConst function);
+static void nc_note_declared(const struct JSFunctionDef *script);
+static bool nc_may_be_declared(const struct JSFunctionDef *script, JSAtom name);
+
+static void nc_forget_steps(JSRuntime *rt);
+static inline int nc_append(JSContext *ctx, JSValueConst target, JSAtom key, JSValue value, int flags);
+static inline int nc_known_length(JSValueConst value);
+static void nc_sort(struct ValueSlot *items, size_t count, void *context);
+static JSValue nc_stringify_plain(JSContext *ctx, JSValueConst value, JSValueConst gap);
 
 static bool nc_is_script_body(struct JSParseState *parser);
 static int nc_parse_script_return(struct JSParseState *parser);
@@ -92,6 +103,9 @@ static JSValue nc_set_stack(JSContext *ctx, JSValueConst error, JSValueConst sta
 #include "js/engine/stacks.h"
 #include "js/engine/last_match.h"
 #include "js/engine/values.h"
+#include "js/engine/properties.h"
+#include "js/engine/sort.h"
+#include "js/engine/stringify.h"
 // clang-format on
 
 void nc_js_prepare(JSContext *ctx) {
@@ -160,7 +174,27 @@ JSValue nc_js_unboxed(JSContext *ctx, JSValueConst object) {
     return is_box ? js_dup(box->u.object_data) : JS_UNDEFINED;
 }
 
+JSValue nc_js_get_to_json(JSContext *ctx, JSValueConst object) { return JS_GetProperty(ctx, object, JS_ATOM_toJSON); }
+
 int nc_js_is_array(JSContext *ctx, JSValueConst value) { return js_is_array(ctx, value); }
+
+JSValue nc_js_new_promise(JSContext *ctx) {
+    JSValue promise = JS_NewObjectClass(ctx, JS_CLASS_PROMISE);
+    JSPromiseData *data = JS_IsException(promise) ? NULL : js_malloc(ctx, sizeof *data);
+    if (!data) {
+        JS_FreeValue(ctx, promise);
+        return JS_EXCEPTION;
+    }
+    *data = (JSPromiseData){.promise_state = JS_PROMISE_PENDING, .promise_result = JS_UNDEFINED};
+    init_list_head(&data->promise_reactions[0]);
+    init_list_head(&data->promise_reactions[1]);
+    JS_SetOpaqueInternal(promise, data);
+    return promise;
+}
+
+void nc_js_settle(JSContext *ctx, JSValueConst promise, JSValueConst value, bool is_error) {
+    fulfill_or_reject_promise(ctx, promise, value, is_error);
+}
 
 bool nc_js_promise_is_handled(JSValueConst promise) {
     const JSPromiseData *data = JS_GetOpaque(promise, JS_CLASS_PROMISE);

@@ -59,9 +59,13 @@ JSValue nc_js_parse_bigint(JSContext *ctx, const char *digits, size_t size);
 JSValue nc_js_collection_data(JSContext *ctx, JSValueConst collection);
 /* Returns the primitive inside a Number, String, Boolean or BigInt object, or else undefined. */
 JSValue nc_js_unboxed(JSContext *ctx, JSValueConst object);
+JSValue nc_js_get_to_json(JSContext *ctx, JSValueConst object);
 
 /* As Array.isArray, which sees through a proxy; -1 with an exception. */
 int nc_js_is_array(JSContext *ctx, JSValueConst value);
+/* A pending promise without the two functions that settle one. The value is not asked for its `then`. */
+JSValue nc_js_new_promise(JSContext *ctx);
+void nc_js_settle(JSContext *ctx, JSValueConst promise, JSValueConst value, bool is_error);
 bool nc_js_promise_is_handled(JSValueConst promise);
 
 #endif

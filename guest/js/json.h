@@ -5,11 +5,11 @@
 #define NC_JS_JSON_H
 
 #include "cutils.h"
-#include "dtoa.h"
 #include "quickjs.h"
 
-/* `text` is valid JSON, which the host has checked, followed by a NUL. It is overwritten. */
-JSValue nc_json_decode(JSContext *ctx, char *text);
+/* `text` is followed by a NUL. These return undefined if it is not valid. The second is JSON.parse(). */
+JSValue nc_json_decode(JSContext *ctx, const char *text, size_t size);
+JSValue nc_json_parse_plain(JSContext *ctx, const char *text, size_t size);
 
 /* Returns 1, 0 if the value has no JSON (undefined, a function), or -1 with an exception. */
 int nc_json_encode(DynBuf *out, JSContext *ctx, JSValueConst value);

@@ -1,5 +1,7 @@
+#include <stdlib.h>
 #include <string.h>
 
+#include "js/decimals.h"
 #include "js/engine.h"
 #include "js/json.h"
 #include "runtime/sys.h"
@@ -9,84 +11,129 @@ enum { KEY_CACHE_SIZE = 64, SAFE_DIGITS = 15 };
 typedef struct {
     const char *text;
     size_t size;
-    JSAtom atom;
-} known_key;
+} slice;
 
 typedef struct {
     JSContext *ctx;
-    char *at;
-    known_key keys[KEY_CACHE_SIZE]; /* Rows repeat their keys, and making an atom is slow. */
+    const char *at;
+    bool is_from_host, is_invalid;
+    DynBuf unescaped; /* the latest string that had escapes */
+    DynBuf items;     /* of the arrays that are open */
+    uint64_t used_keys;
+    struct {
+        slice name;
+        JSAtom atom;
+    } keys[KEY_CACHE_SIZE]; /* Rows repeat their keys, and making an atom is slow. */
 } decoder;
 
-static char skip_space(decoder *d) {
-    while (*d->at && (unsigned char)*d->at <= ' ') d->at++;
+/* Nothing is thrown. */
+static JSValue give_up(decoder *d) {
+    d->is_invalid = true;
+    return JS_EXCEPTION;
+}
+
+static inline char skip_space(decoder *d) {
+    while (*d->at <= ' ' && (*d->at == ' ' || *d->at == '\n' || *d->at == '\t' || *d->at == '\r')) d->at++;
     return *d->at;
 }
 
-static uint32_t read_hex(const char *digits) {
-    uint32_t unit = 0;
-    for (int i = 0; i < 4; i++) unit = unit << 4 | (uint32_t)from_hex(digits[i]);
-    return unit;
+static inline bool take(decoder *d, char wanted) {
+    if (*d->at != wanted && skip_space(d) != wanted) return false;
+    d->at++;
+    return true;
 }
 
-static uint32_t read_escape(char **at) {
-    char letter = (*at)[1];
-    *at += 2;
-    switch (letter) {
-    case 'b': return '\b';
-    case 'f': return '\f';
-    case 'n': return '\n';
-    case 'r': return '\r';
-    case 't': return '\t';
-    case 'u': break;
-    default: return (uint32_t)letter;
-    }
-    uint32_t unit = read_hex(*at);
-    *at += is_hi_surrogate(unit) ? 10 : 4;
-    return is_hi_surrogate(unit) ? from_surrogate(unit, read_hex(*at - 4)) : unit;
+static bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
+
+static const char *skip_plain(const char *at) {
+    while ((unsigned char)*at >= ' ' && *at != '"' && *at != '\\') at++;
+    return at;
 }
 
-/* Unescapes in place. */
-static char *read_string(decoder *d, size_t *size) {
-    char *start = d->at + 1, *at = start;
-    while (*at != '"' && *at != '\\') at++;
-    char *out = at;
-    while (*at != '"') {
-        if (*at == '\\')
-            out += utf8_encode((uint8_t *)out, read_escape(&at));
-        else
-            *out++ = *at++;
+/* Returns a UTF-16 unit, or -1. */
+static int read_escape(decoder *d) {
+    static const char letters[] = "\"\\/bfnrt", meanings[] = "\"\\/\b\f\n\r\t";
+    char letter = *++d->at;
+    const char *known = memchr(letters, letter, sizeof letters - 1);
+    int unit = 0;
+    if (!known && letter != 'u') return -1;
+    for (int i = 0; !known && i < 4; i++) {
+        int digit = from_hex(*++d->at);
+        if (digit < 0) return -1;
+        unit = unit << 4 | digit;
     }
-    d->at = at + 1;
-    *size = (size_t)(out - start);
-    return start;
+    d->at++;
+    return known ? meanings[known - letters] : unit;
+}
+
+/* QuickJS takes each half of a surrogate pair as three bytes. */
+static slice unescape(decoder *d) {
+    d->unescaped.size = 0;
+    for (;;) {
+        const char *start = d->at;
+        d->at = skip_plain(start);
+        dbuf_put(&d->unescaped, start, (size_t)(d->at - start));
+        if (*d->at == '"') break;
+        uint8_t bytes[UTF8_CHAR_LEN_MAX];
+        int unit = *d->at == '\\' ? read_escape(d) : -1;
+        if (unit < 0) return (slice){0};
+        dbuf_put(&d->unescaped, bytes, utf8_encode(bytes, (uint32_t)unit));
+    }
+    d->at++;
+    return (slice){(const char *)d->unescaped.buf, d->unescaped.size};
+}
+
+/* Follows the opening quote. The text is NULL if the string is not valid. */
+static inline slice read_string(decoder *d) {
+    const char *start = d->at, *end = skip_plain(start);
+    if (*end != '"') return unescape(d);
+    d->at = end + 1;
+    return (slice){start, (size_t)(end - start)};
+}
+
+static JSValue new_string(decoder *d, slice string) {
+    return string.text ? JS_NewStringLen(d->ctx, string.text, string.size) : give_up(d);
+}
+
+/* Returns NULL unless there is at least one. */
+static const char *skip_digits(const char *at) {
+    if (!is_digit(*at)) return NULL;
+    while (is_digit(*at)) at++;
+    return at;
 }
 
 static JSValue read_number(decoder *d) {
-    const char *start = d->at, *digits = start + (*start == '-'), *at = digits;
-    uint64_t magnitude = 0;
-    while (*at >= '0' && *at <= '9') magnitude = magnitude * 10 + (uint64_t)(*at++ - '0');
-    if (*at == '.' || *at == 'e' || *at == 'E' || (*start == '-' && *digits == '0')) {
-        JSATODTempMem scratch;
-        double value = js_atod(start, (const char **)&d->at, 10, 0, &scratch);
-        return JS_NewNumber(d->ctx, value);
-    }
-    d->at += at - start;
-    if (at - digits > SAFE_DIGITS + 1 || magnitude >= (uint64_t)1 << 53)
-        return nc_js_parse_bigint(d->ctx, start, (size_t)(at - start));
-    return JS_NewInt64(d->ctx, *start == '-' ? -(int64_t)magnitude : (int64_t)magnitude);
+    const char *start = d->at, *digits = start + (*start == '-');
+    const char *point = *digits == '0' ? digits + 1 : skip_digits(digits), *end = point;
+    if (end && *end == '.') end = skip_digits(end + 1);
+    if (end && (*end | ' ') == 'e') end = skip_digits(end + 1 + (end[1] == '+' || end[1] == '-'));
+    if (!end) return give_up(d);
+    d->at = end;
+    double value = nc_read_decimal(start, NULL);
+    if (d->is_from_host && end == point && end - digits > SAFE_DIGITS && __builtin_fabs(value) >= 0x1p53)
+        return nc_js_parse_bigint(d->ctx, start, (size_t)(end - start));
+    return JS_NewNumber(d->ctx, value);
 }
 
-/* The atom belongs to the cache, and lasts until the next call. */
-static JSAtom atom_of(decoder *d, const char *text, size_t size) {
-    size_t hash = size ? size * 7 + (unsigned char)text[0] * 3 + (unsigned char)text[size - 1] : 0;
-    known_key *key = &d->keys[hash % KEY_CACHE_SIZE];
-    if (key->atom && key->size == size && memcmp(key->text, text, size) == 0) return key->atom;
-    JS_FreeAtom(d->ctx, key->atom);
-    JSValue string = JS_NewStringLen(d->ctx, text, size);
-    *key = (known_key){text, size, JS_IsException(string) ? JS_ATOM_NULL : JS_ValueToAtom(d->ctx, string)};
-    JS_FreeValue(d->ctx, string);
-    return key->atom;
+static JSAtom new_atom(JSContext *ctx, slice name) {
+    JSValue string = JS_NewStringLen(ctx, name.text, name.size);
+    JSAtom atom = JS_IsException(string) ? JS_ATOM_NULL : JS_ValueToAtom(ctx, string);
+    JS_FreeValue(ctx, string);
+    return atom;
+}
+
+static JSAtom atom_of(decoder *d, slice name) {
+    if (name.size == 0 || name.text == (const char *)d->unescaped.buf) return new_atom(d->ctx, name);
+    size_t slot = (name.size * 7 + (uint8_t)name.text[0] * 3 + (uint8_t)name.text[name.size - 1]) % KEY_CACHE_SIZE;
+    bool is_used = d->used_keys >> slot & 1;
+    if (!is_used || d->keys[slot].name.size != name.size ||
+        memcmp(d->keys[slot].name.text, name.text, name.size) != 0) {
+        if (is_used) JS_FreeAtom(d->ctx, d->keys[slot].atom);
+        d->used_keys |= (uint64_t)1 << slot;
+        d->keys[slot].name = name;
+        d->keys[slot].atom = new_atom(d->ctx, name);
+    }
+    return JS_DupAtom(d->ctx, d->keys[slot].atom);
 }
 
 static int sextet(char letter) {
@@ -97,88 +144,116 @@ static int sextet(char letter) {
     return letter == '/' ? 63 : -1;
 }
 
-/* Decodes in place. Returns undefined, and changes nothing, unless the text is padded base64. */
-static JSValue decode_bytes(JSContext *ctx, char *text, size_t size) {
+/* Returns undefined unless the text is padded base64. */
+static JSValue decode_bytes(JSContext *ctx, slice base64) {
+    size_t size = base64.size, length = 0;
     if (size % 4) return JS_UNDEFINED;
-    for (int padding = 0; padding < 2 && size && text[size - 1] == '='; padding++) size--;
+    for (int padding = 0; padding < 2 && size && base64.text[size - 1] == '='; padding++) size--;
     for (size_t i = 0; i < size; i++)
-        if (sextet(text[i]) < 0) return JS_UNDEFINED;
-    size_t length = 0;
-    for (uint32_t i = 0, bits = 0; i < size; i++) {
-        bits = bits << 6 | (uint32_t)sextet(text[i]);
-        if (i % 4) text[length++] = (char)(bits >> (6 - 2 * (i % 4)));
-    }
-    return JS_NewUint8ArrayCopy(ctx, (const uint8_t *)text, length);
-}
-
-static JSValue read_value(decoder *d);
-
-/* Reads the value of a "$bytes" that is its object's first key. Sets `*is_bytes` if that was all the object had. */
-static JSValue read_bytes_member(decoder *d, bool *is_bytes) {
-    if (skip_space(d) != '"') return read_value(d);
-    size_t size;
-    char *text = read_string(d, &size);
-    JSValue bytes = skip_space(d) == '}' ? decode_bytes(d->ctx, text, size) : JS_UNDEFINED;
-    *is_bytes = !JS_IsUndefined(bytes);
-    return *is_bytes ? bytes : JS_NewStringLen(d->ctx, text, size);
-}
-
-static JSValue read_object(decoder *d) {
-    JSValue object = JS_NewObject(d->ctx);
-    for (bool is_first = true; !JS_IsException(object) && *d->at++ != '}'; is_first = false) {
-        if (skip_space(d) == '}') continue;
-        size_t size;
-        const char *key = read_string(d, &size);
-        skip_space(d);
-        d->at++;
-        bool may_be_bytes = is_first && size == 6 && memcmp(key, "$bytes", size) == 0, is_bytes = false;
-        JSValue value = may_be_bytes ? read_bytes_member(d, &is_bytes) : read_value(d);
-        JSAtom atom = is_bytes || JS_IsException(value) ? JS_ATOM_NULL : atom_of(d, key, size);
-        if (!atom || JS_DefinePropertyValue(d->ctx, object, atom, value, JS_PROP_C_W_E) < 0) {
-            JS_FreeValue(d->ctx, object);
-            object = is_bytes ? value : JS_EXCEPTION;
-        }
-        skip_space(d);
-    }
-    return object;
-}
-
-static JSValue read_array(decoder *d) {
-    JSValue array = JS_NewArray(d->ctx);
-    for (uint32_t index = 0; !JS_IsException(array) && *d->at++ != ']'; index++) {
-        if (skip_space(d) == ']') continue;
-        JSValue item = read_value(d);
-        if (JS_IsException(item) || JS_DefinePropertyValueUint32(d->ctx, array, index, item, JS_PROP_C_W_E) < 0) {
-            JS_FreeValue(d->ctx, array);
-            array = JS_EXCEPTION;
-        }
-        skip_space(d);
+        if (sextet(base64.text[i]) < 0) return JS_UNDEFINED;
+    JSValue count = JS_NewInt64(ctx, (int64_t)size * 3 / 4);
+    JSValue array = JS_NewTypedArray(ctx, 1, &count, JS_TYPED_ARRAY_UINT8);
+    uint8_t *out = JS_IsException(array) ? NULL : JS_GetUint8Array(ctx, &length, array);
+    for (uint32_t i = 0, bits = 0; out && i < size; i++) {
+        bits = bits << 6 | (uint32_t)sextet(base64.text[i]);
+        if (i % 4) *out++ = (uint8_t)(bits >> (6 - 2 * (i % 4)));
     }
     return array;
 }
 
+/* Follows the opening brace. Returns undefined, and reads nothing, unless the object stands for bytes. */
+static JSValue read_bytes(decoder *d) {
+    const char *start = d->at;
+    slice text = take(d, '"') && (*d->at == '$' || *d->at == '\\') ? read_string(d) : (slice){0};
+    bool has_key = text.size == strlen("$bytes") && memcmp(text.text, "$bytes", text.size) == 0;
+    text = has_key && take(d, ':') && take(d, '"') ? read_string(d) : (slice){0};
+    JSValue bytes = text.text && take(d, '}') ? decode_bytes(d->ctx, text) : JS_UNDEFINED;
+    if (JS_IsUndefined(bytes)) d->at = start;
+    return bytes;
+}
+
+static JSValue read_value(decoder *d);
+
+static bool read_member(decoder *d, JSValueConst object) {
+    slice name = take(d, '"') ? read_string(d) : (slice){0};
+    if (!name.text || !take(d, ':')) return !JS_IsException(give_up(d));
+    JSAtom key = atom_of(d, name);
+    JSValue value = key ? read_value(d) : JS_EXCEPTION;
+    bool ok = !JS_IsException(value) && JS_DefinePropertyValue(d->ctx, object, key, value, JS_PROP_C_W_E) >= 0;
+    JS_FreeAtom(d->ctx, key);
+    return ok;
+}
+
+static JSValue read_object(decoder *d) {
+    JSValue object = d->is_from_host ? read_bytes(d) : JS_UNDEFINED;
+    if (!JS_IsUndefined(object)) return object;
+    object = JS_NewObject(d->ctx);
+    if (JS_IsException(object) || take(d, '}')) return object;
+    bool ok;
+    do ok = read_member(d, object);
+    while (ok && take(d, ','));
+    if (ok && take(d, '}')) return object;
+    JS_FreeValue(d->ctx, object);
+    return ok ? give_up(d) : JS_EXCEPTION;
+}
+
+/* After a failure, the items are left for decode() to free. */
+static JSValue read_array(decoder *d) {
+    size_t first = d->items.size;
+    if (take(d, ']')) return JS_NewArray(d->ctx);
+    do {
+        JSValue item = read_value(d);
+        if (JS_IsException(item)) return item;
+        dbuf_put_u64(&d->items, item);
+    } while (take(d, ','));
+    if (!take(d, ']')) return give_up(d);
+    size_t count = (d->items.size - first) / sizeof(JSValue);
+    d->items.size = first;
+    return JS_NewArrayFrom(d->ctx, (int)count, (const JSValue *)(d->items.buf + first));
+}
+
+static JSValue read_word(decoder *d, const char *word, JSValue value) {
+    while (*word)
+        if (*d->at++ != *word++) return give_up(d);
+    return value;
+}
+
 static JSValue read_value(decoder *d) {
-    size_t size;
-    if (nc_stack_is_low((uintptr_t)&size)) return JS_ThrowRangeError(d->ctx, "Maximum call stack size exceeded");
-    switch (skip_space(d)) {
-    case '{': return read_object(d);
-    case '[': return read_array(d);
-    case 'n': d->at += 4; return JS_NULL;
-    case 't': d->at += 4; return JS_TRUE;
-    case 'f': d->at += 5; return JS_FALSE;
-    case '"': {
-        const char *text = read_string(d, &size);
-        return JS_NewStringLen(d->ctx, text, size);
-    }
+    char first = skip_space(d);
+    switch (first) {
+    case '{':
+    case '[':
+        if (nc_stack_is_low((uintptr_t)&first)) return JS_ThrowRangeError(d->ctx, "Maximum call stack size exceeded");
+        d->at++;
+        return first == '{' ? read_object(d) : read_array(d);
+    case 'n': return read_word(d, "null", JS_NULL);
+    case 't': return read_word(d, "true", JS_TRUE);
+    case 'f': return read_word(d, "false", JS_FALSE);
+    case '"': d->at++; return new_string(d, read_string(d));
     default: return read_number(d);
     }
 }
 
-JSValue nc_json_decode(JSContext *ctx, char *text) {
-    decoder d = {.ctx = ctx};
+static JSValue decode(JSContext *ctx, const char *text, size_t size, bool is_from_host) {
+    decoder d; /* The keys are not cleared, which would take longer than most texts do. */
+    d.ctx = ctx;
     d.at = text;
+    d.is_from_host = is_from_host;
+    d.is_invalid = false;
+    d.used_keys = 0;
+    dbuf_init(&d.unescaped);
+    dbuf_init(&d.items);
     JSValue value = read_value(&d);
-    for (size_t i = 0; i < KEY_CACHE_SIZE; i++)
-        if (d.keys[i].atom) JS_FreeAtom(ctx, d.keys[i].atom);
-    return value;
+    if (!JS_IsException(value) && (skip_space(&d) || d.at != text + size)) {
+        JS_FreeValue(ctx, value);
+        d.is_invalid = true;
+    }
+    for (size_t at = 0; at < d.items.size; at += sizeof(JSValue)) JS_FreeValue(ctx, get_u64(d.items.buf + at));
+    for (; d.used_keys; d.used_keys &= d.used_keys - 1) JS_FreeAtom(ctx, d.keys[__builtin_ctzll(d.used_keys)].atom);
+    free(d.unescaped.buf);
+    free(d.items.buf);
+    return d.is_invalid ? JS_UNDEFINED : value;
 }
+
+JSValue nc_json_decode(JSContext *ctx, const char *text, size_t size) { return decode(ctx, text, size, true); }
+JSValue nc_json_parse_plain(JSContext *ctx, const char *text, size_t size) { return decode(ctx, text, size, false); }

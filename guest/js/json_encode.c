@@ -1,6 +1,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "js/decimals.h"
 #include "js/engine.h"
 #include "js/json.h"
 #include "runtime/sys.h"
@@ -10,7 +11,6 @@ enum { MAX_DEPTH = 255 };
 typedef struct {
     JSContext *ctx;
     DynBuf *out;
-    JSAtom to_json;
     int depth;
 } encoder;
 
@@ -142,7 +142,7 @@ static int encode_object(encoder *e, JSValueConst object, bool ask_to_json) {
         return bytes || !JS_HasException(ctx) ? add_bytes(e, bytes, bytes ? size : 0) : -1;
     }
     if (JS_IsFunction(ctx, object)) return 0;
-    JSValue method = ask_to_json ? JS_GetProperty(ctx, object, e->to_json) : JS_UNDEFINED;
+    JSValue method = ask_to_json ? nc_js_get_to_json(ctx, object) : JS_UNDEFINED;
     bool has_method = JS_IsFunction(ctx, method);
     JSValue replacement = has_method ? JS_Call(ctx, method, object, 0, NULL) : JS_UNDEFINED;
     JS_FreeValue(ctx, method);
@@ -162,17 +162,20 @@ static int encode_object(encoder *e, JSValueConst object, bool ask_to_json) {
 }
 
 static int encode(encoder *e, JSValueConst value, bool ask_to_json) {
-    char digits[32];
+    char digits[NC_DECIMAL_SIZE];
     size_t size;
     switch (JS_VALUE_GET_NORM_TAG(value)) {
     case JS_TAG_NULL: return add_word(e, "null");
     case JS_TAG_BOOL: return add_word(e, JS_VALUE_GET_BOOL(value) ? "true" : "false");
     case JS_TAG_INT: dbuf_put(e->out, digits, i32toa(digits, JS_VALUE_GET_INT(value))); return 1;
+    case JS_TAG_FLOAT64:
+        if (!isfinite(JS_VALUE_GET_FLOAT64(value))) return add_word(e, "null");
+        dbuf_put(e->out, digits, nc_write_decimal(digits, JS_VALUE_GET_FLOAT64(value)));
+        return 1;
     case JS_TAG_UNDEFINED:
     case JS_TAG_SYMBOL: return 0;
     case JS_TAG_OBJECT: break;
     default:
-        if (JS_IsNumber(value) && !isfinite(JS_VALUE_GET_FLOAT64(value))) return add_word(e, "null");
         if (!JS_IsString(value)) return nc_add_utf8(e->out, e->ctx, value) < 0 ? -1 : 1;
         const char *text = JS_ToCStringLen(e->ctx, &size, value);
         return add_quoted(e, text, size);
@@ -188,9 +191,8 @@ static int encode(encoder *e, JSValueConst value, bool ask_to_json) {
 }
 
 int nc_json_encode(DynBuf *out, JSContext *ctx, JSValueConst value) {
-    encoder e = {ctx, out, JS_NewAtom(ctx, "toJSON"), 0};
+    encoder e = {ctx, out};
     int written = encode(&e, value, true);
-    JS_FreeAtom(ctx, e.to_json);
     if (written < 0 || !dbuf_error(out)) return written;
     JS_ThrowOutOfMemory(ctx);
     return -1;

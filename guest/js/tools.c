@@ -5,11 +5,11 @@
 
 #include "js/js.h"
 
-enum { SMALL_REPLY = 1023 };
+enum { SMALL_REPLY = 1023, USUAL_ARGUMENTS = 250 };
 
 typedef struct {
-    JSValue settle[2], name; /* resolve, reject */
-    int line;                /* of the call, for an error that is made long after its frames are gone */
+    JSValue promise, name;
+    int line; /* of the call, for an error that is made long after its frames are gone */
     bool is_used;
     uint32_t next_free;
 } slot;
@@ -47,8 +47,7 @@ static slot give_slot(uint32_t tag) {
 }
 
 static void free_call(slot *call) {
-    JS_FreeValue(nc_js.ctx, call->settle[0]);
-    JS_FreeValue(nc_js.ctx, call->settle[1]);
+    JS_FreeValue(nc_js.ctx, call->promise);
     JS_FreeValue(nc_js.ctx, call->name);
 }
 
@@ -65,8 +64,8 @@ static bool settle(slot *call, bool is_error, JSValue value) {
         value = JS_GetException(nc_js.ctx);
         is_error = true;
     }
-    bool ok =
-        !JS_IsException(value) && !JS_IsException(JS_Call(nc_js.ctx, call->settle[is_error], JS_UNDEFINED, 1, &value));
+    bool ok = !JS_IsException(value);
+    if (ok) nc_js_settle(nc_js.ctx, call->promise, value, is_error);
     JS_FreeValue(nc_js.ctx, value);
     free_call(call);
     return ok;
@@ -89,12 +88,14 @@ JSValue nc_tool_call(JSValueConst name, JSValueConst args) {
     slot call = {.line = nc_js_running_line(ctx, nc_js.script)};
     size_t name_size;
     const char *name_text = JS_ToCStringLen(ctx, &name_size, name);
-    JSValue promise = name_text ? JS_NewPromiseCapability(ctx, call.settle) : JS_EXCEPTION;
+    JSValue promise = name_text ? nc_js_new_promise(ctx) : JS_EXCEPTION;
     bool ok = !JS_IsException(promise);
     if (ok) {
+        call.promise = JS_DupValue(ctx, promise);
         call.name = JS_DupValue(ctx, name);
         DynBuf json;
         dbuf_init(&json);
+        dbuf_claim(&json, USUAL_ARGUMENTS);
         int written = nc_json_encode(&json, ctx, args);
         if (written == 0) dbuf_putstr(&json, "null");
         if (written >= 0)
@@ -128,7 +129,7 @@ bool nc_tools_settle_one(void) {
         bool failed = head.code != NC_TOOL_OK;
         ok = settle(&call, failed,
                     failed ? new_error(&call, head.code, JS_NewStringLen(nc_js.ctx, text, head.size))
-                           : nc_json_decode(nc_js.ctx, text));
+                           : nc_json_decode(nc_js.ctx, text, head.size));
     } else {
         nc_throw_errno((int)-result, "a tool's reply");
     }
@@ -150,7 +151,7 @@ JSValue nc_tool_query(int what, const char *name) {
     size_t size;
     char *json = query(&size, what, name);
     if (!json) return errno == ENOENT ? JS_NULL : nc_throw_errno(errno, "the list of tools");
-    JSValue value = nc_json_decode(nc_js.ctx, json);
+    JSValue value = nc_json_decode(nc_js.ctx, json, size);
     free(json);
     return value;
 }

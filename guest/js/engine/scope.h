@@ -17,6 +17,27 @@ static bool nc_note_function(JSContext *ctx, JSFunctionDef *function) {
     return false;
 }
 
+/* The parser searches a script's declarations for each new one. Past a few, a bit for each atom spares it that. */
+enum { NC_FEW_DECLARATIONS = 32 };
+static DynBuf nc_declared;
+
+static void nc_note_declared(const JSFunctionDef *script) {
+    int count = script->global_var_count;
+    if (count < NC_FEW_DECLARATIONS) return;
+    if (!nc_declared.buf) dbuf_init(&nc_declared);
+    if (count == NC_FEW_DECLARATIONS) nc_declared.size = 0;
+    for (int i = count == NC_FEW_DECLARATIONS ? 0 : count - 1; i < count; i++) {
+        JSAtom name = script->global_vars[i].var_name;
+        while (nc_declared.size <= name / 8) dbuf_put_u64(&nc_declared, 0);
+        nc_declared.buf[name / 8] |= 1 << name % 8;
+    }
+}
+
+static bool nc_may_be_declared(const JSFunctionDef *script, JSAtom name) {
+    if (script->global_var_count < NC_FEW_DECLARATIONS) return true;
+    return name / 8 < nc_declared.size && nc_declared.buf[name / 8] >> name % 8 & 1;
+}
+
 /* Within one script the parser refuses a second declaration. Across scripts, the later one replaces the earlier,
  * except that `var` keeps the value, as it does anywhere. */
 static int nc_forget_declaration(JSContext *ctx, JSAtom name, int flags) {

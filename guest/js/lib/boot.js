@@ -3,7 +3,7 @@
 'use strict';
 
 const { defineProperty, setPrototypeOf } = Object;
-const { defineLazily } = native;
+const { callTool, defineLazily } = native;
 const global = globalThis;
 const modules = { __proto__: null };
 
@@ -98,13 +98,13 @@ const anyName = new Proxy(() => {}, {
 
 function newTool(name) {
   // More than one argument goes on as a list, which the gate refuses with the right form.
-  const tool = (args = {}, ...more) => native.callTool(name, more.length && more[0] !== undefined && !isMapCall(more) ? [args, ...more] : args);
+  const tool = (args = {}, second, third) => callTool(name, second === undefined || isMapCall(second, third) ? args : [args, second]);
   tool[NAME] = name;
   return setPrototypeOf(tool, anyName);
 }
 
 // As in `rows.map(tools.save)`.
-const isMapCall = (more) => more.length === 2 && typeof more[0] === 'number' && typeof more[1] === 'object';
+const isMapCall = (second, third) => typeof second === 'number' && typeof third === 'object';
 
 const tools = define(global, 'tools', setPrototypeOf({ [NAME]: '' }, anyName));
 const known = { __proto__: null };
