@@ -21,16 +21,19 @@ nc_buf nc_buf_disown(nc_buf *buf) {
     return moved;
 }
 
+static __attribute__((noinline)) bool make_room(nc_buf *buf, size_t size) {
+    if (size > NC_MIN(buf->ceiling, PTRDIFF_MAX) - buf->len)
+        buf->status = NACRE_ELIMIT;
+    else if (!nc_reserve(buf->heap, (void *)&buf->ptr, &buf->capacity, NC_MAX(buf->len + size + 1, SMALLEST_CAPACITY),
+                         1))
+        buf->status = NACRE_ENOMEM;
+    return buf->status == NACRE_OK;
+}
+
 char *nc_buf_extend(nc_buf *buf, size_t size) {
     if (buf->status != NACRE_OK) return NULL;
-    if (size > NC_MIN(buf->ceiling, PTRDIFF_MAX) - buf->len) {
-        buf->status = NACRE_ELIMIT;
-        return NULL;
-    }
-    if (!nc_reserve(buf->heap, (void *)&buf->ptr, &buf->capacity, NC_MAX(buf->len + size + 1, SMALLEST_CAPACITY), 1)) {
-        buf->status = NACRE_ENOMEM;
-        return NULL;
-    }
+    bool fits = size < buf->capacity - buf->len && size <= buf->ceiling - buf->len;
+    if (!fits && !make_room(buf, size)) return NULL;
     buf->len += size;
     buf->ptr[buf->len] = 0;
     return buf->ptr + buf->len - size;

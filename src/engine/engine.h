@@ -69,10 +69,9 @@ bool nc_vm_grow(nc_vm *vm, size_t size);
  * `*address` to its start. It is empty if there is none. The stack is dead, and is left out. */
 nacre_str nc_vm_next_change(const nc_vm *vm, size_t *address);
 
-/* Address space holds only some thousands of memories. When it gets crowded, trade an idle vm for the parts of
- * it that differ from the image. nc_vm_park() frees the vm, unless it returns NULL; nc_vm_unpark() frees `parked`
- * if it succeeds. Meanwhile the heap stays charged for the whole memory. */
-bool nc_engine_crowded(void);
+/* Trades an idle vm for the parts of it that differ from the image, if so many are alive that this is worth its time.
+ * nc_vm_park() frees the vm, unless it returns NULL; nc_vm_unpark() frees `parked` if it succeeds. Meanwhile the heap
+ * stays charged for the whole memory. */
 nc_parked *nc_vm_park(nc_vm *vm);
 nacre_status nc_vm_unpark(nc_vm **out, nc_parked *parked, nacre_error *err);
 void nc_parked_free(nc_parked *parked); /* Accepts NULL. */

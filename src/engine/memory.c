@@ -26,6 +26,11 @@ static bool discard(const nc_vm *vm, size_t start, size_t end) {
     return start == end || madvise(vm->context.memory + start, end - start, MADV_DONTNEED) == 0;
 }
 
+/* Older kernels refuse, and fault. */
+void nc_vm_populate(const nc_vm *vm, size_t start, size_t size) {
+    (void)madvise(vm->context.memory + start, size, POPULATE_WRITE);
+}
+
 static void load_image(nc_vm *vm) {
     const nc_guest *guest = vm->guest;
     memcpy(vm->context.memory + guest->code->stack_size, guest->image.ptr, guest->image.len);
@@ -73,8 +78,7 @@ nc_vm *nc_vm_create(const nc_guest *guest) {
         return NULL;
     }
     code->instantiate(nc_vm_instance(vm), &vm->context);
-    /* One system call instead of a fault for each page. Older kernels refuse it, and fault. */
-    (void)madvise(vm->context.memory + code->stack_size, guest->image.len, POPULATE_WRITE);
+    nc_vm_populate(vm, code->stack_size, guest->image.len);
     load_image(vm);
     return vm;
 }

@@ -4,7 +4,7 @@
 
 #include "engine/vm.h"
 
-enum { SPARE_VMS = 32, SPARE_FIBERS = 32, CROWDED_AT = 2048 };
+enum { SPARE_VMS = 32, SPARE_FIBERS = 32 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static nc_vm *spare_vms;
@@ -18,7 +18,7 @@ static void unlock_pool(void) { pthread_mutex_unlock(&lock); }
 /* A child of fork() must not inherit the lock from a thread that it does not have. */
 __attribute__((constructor)) static void survive_fork(void) { pthread_atfork(lock_pool, unlock_pool, unlock_pool); }
 
-bool nc_engine_crowded(void) { return atomic_load_explicit(&vms_in_use, memory_order_relaxed) > CROWDED_AT; }
+size_t nc_pool_vms_in_use(void) { return atomic_load_explicit(&vms_in_use, memory_order_relaxed); }
 
 /* The caller holds the lock. Takes the newest spare of `guest`, or with NULL the oldest of any. */
 static nc_vm *unlink_spare(const nc_guest *guest) {

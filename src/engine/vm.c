@@ -6,6 +6,7 @@
 
 /* The native stack is paid for in these steps as the guest goes deeper. */
 enum { STACK_STEP = 1 << 16 };
+enum { FORK_PIECE = 1 << 18 };
 
 _Thread_local nc_vm *nc_running __attribute__((tls_model("initial-exec")));
 
@@ -66,6 +67,16 @@ bool nc_vm_grow(nc_vm *vm, size_t size) {
     return false;
 }
 
+static bool copy_memory(const nc_vm *to, const nc_vm *from, size_t start, nc_meter *meter) {
+    size_t grown = from->guest->memory_size;
+    for (size_t at = start, end; at < from->context.memory_size; at = end) {
+        end = at < grown ? grown : NC_MIN(at + FORK_PIECE, from->context.memory_size);
+        if (at >= grown) nc_vm_populate(to, at, end - at);
+        if (!nc_meter_copy(meter, to->context.memory + at, from->context.memory + at, end - at)) return false;
+    }
+    return true;
+}
+
 nacre_status nc_vm_fork(nc_vm **out, const nc_vm *vm, nc_meter *meter, nacre_error *err) {
     nacre_status status = nc_vm_new(out, vm->guest, vm->heap, err);
     if (status != NACRE_OK) return status;
@@ -74,7 +85,7 @@ nacre_status nc_vm_fork(nc_vm **out, const nc_vm *vm, nc_meter *meter, nacre_err
     *nc_vm_stack_pointer(*out) = (uint32_t)live;
     if (!nc_vm_grow(*out, size))
         status = nc_out_of_memory(err);
-    else if (!nc_meter_copy(meter, (*out)->context.memory + live, vm->context.memory + live, size - live))
+    else if (!copy_memory(*out, vm, live, meter))
         status = nc_fail(err, NACRE_ELIMIT, "the run was stopped");
     if (status == NACRE_OK) return status;
     nc_vm_free(*out);

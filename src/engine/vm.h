@@ -49,8 +49,11 @@ nc_vm *nc_vm_create(const nc_guest *guest);
 void nc_vm_destroy(nc_vm *vm);
 bool nc_vm_reset(nc_vm *vm);
 bool nc_vm_resize(nc_vm *vm, size_t size);
+/* Readies a stretch for writing, with one system call instead of a fault for each page. */
+void nc_vm_populate(const nc_vm *vm, size_t start, size_t size);
 
 /* pool.c */
+size_t nc_pool_vms_in_use(void);
 nc_vm *nc_pool_take_vm(const nc_guest *guest);
 void nc_pool_give_vm(nc_vm *vm);
 nc_fiber *nc_pool_take_fiber(void);

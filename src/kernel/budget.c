@@ -2,16 +2,25 @@
  * and the clock is read when a slice of them runs out. */
 #include "kernel/kernel.h"
 
-static void read_cpu(nc_budget *budget) {
-    int64_t reading = nc_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    budget->cpu_ns += reading - budget->cpu_read;
-    budget->cpu_read = reading;
-    budget->cpu_read_at = budget->now;
+#define FRESH_NS (NC_MS / 10)
+
+/* Returns no less than the CPU time that this thread has had between the two times, and at most FRESH_NS more. The CPU
+ * clock takes a system call, so the wall clock stands in for it while the last reading is fresh. */
+static int64_t cpu_between(int64_t start, int64_t now) {
+    static _Thread_local int64_t reading, read_at;
+    if (now - read_at < FRESH_NS) return now - start;
+    int64_t before = reading;
+    reading = nc_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    read_at = now;
+    return reading < before ? now - start : NC_MIN(now - start, reading - before); /* It restarts at a fork(). */
 }
 
 int64_t nc_budget_cpu_ns(nc_kernel *kernel) {
-    read_cpu(&kernel->run.budget);
-    return kernel->run.budget.cpu_ns;
+    nc_budget *budget = &kernel->run.budget;
+    int64_t now = nc_now();
+    budget->cpu_ns += cpu_between(budget->cpu_counted_to, now);
+    budget->cpu_counted_to = now;
+    return budget->cpu_ns;
 }
 
 int64_t nc_budget_steps(const nc_kernel *kernel) {
@@ -26,11 +35,11 @@ void nc_budget_check(nc_kernel *kernel) {
     if (budget->now >= budget->deadline) nc_run_pass_limit(kernel, NC_LIMIT_WALL_MS);
 }
 
-/* The CPU clock takes a system call. It runs no faster than the wall clock, so that says when to look. */
+/* The CPU clock runs no faster than the wall clock, so that says when to look. */
 static void check_cpu(nc_kernel *kernel) {
     nc_budget *budget = &kernel->run.budget;
     int64_t limit = nc_scale_capped(kernel->limits[NC_LIMIT_CPU_MS], NC_MS);
-    if (budget->cpu_ns + (budget->now - budget->cpu_read_at) >= limit && nc_budget_cpu_ns(kernel) >= limit)
+    if (budget->cpu_ns + (budget->now - budget->cpu_counted_to) >= limit && nc_budget_cpu_ns(kernel) >= limit)
         nc_run_pass_limit(kernel, NC_LIMIT_CPU_MS);
 }
 
@@ -63,9 +72,9 @@ void nc_budget_start(nc_kernel *kernel) {
 
 void nc_budget_enter(nc_kernel *kernel) {
     nc_budget *budget = &kernel->run.budget;
-    budget->cpu_read = nc_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-    budget->cpu_read_at = budget->now;
+    budget->now = budget->cpu_counted_to = nc_now();
+    cpu_between(budget->now, budget->now); /* so that what the thread did before is left out */
     check_cpu(kernel);
 }
 
-void nc_budget_leave(nc_kernel *kernel) { read_cpu(&kernel->run.budget); }
+void nc_budget_leave(nc_kernel *kernel) { nc_budget_cpu_ns(kernel); }

@@ -33,9 +33,8 @@ typedef struct {
     int64_t granted; /* the size of the slice that the meter is counting down */
     int64_t steps;   /* before that slice */
     int64_t started_at, deadline;
-    int64_t cpu_ns;
-    int64_t cpu_read, cpu_read_at; /* the last reading of the thread's CPU clock, and when it was made */
-    int64_t now;                   /* as of the last check */
+    int64_t cpu_ns, cpu_counted_to;
+    int64_t now; /* as of the last check */
     int64_t paused_at;
     int64_t grace_steps, grace_ends;
 } nc_budget;

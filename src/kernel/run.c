@@ -43,7 +43,7 @@ void nc_run_out_of_memory(nc_kernel *kernel) {
 }
 
 void nc_session_rest(nc_process *session) {
-    if (session->vm && nc_engine_crowded() && (session->parked = nc_vm_park(session->vm)) != NULL) session->vm = NULL;
+    if (session->vm && (session->parked = nc_vm_park(session->vm)) != NULL) session->vm = NULL;
 }
 
 nacre_status nc_session_unpark(nc_process *session, nacre_error *err) {

@@ -60,10 +60,9 @@ static void check_value(nacre_sandbox *sandbox, const char *code, const char *wa
 
 TEST(a_crowded_engine_parks_idle_interpreters) {
     if (getenv("EMULATOR")) check_skip("an emulator needs memory for each page that is reserved");
-    static nc_vm *crowd[4096];
+    static nc_vm *crowd[2100];
     size_t count = 0;
-    while (!nc_engine_crowded() && count < NC_COUNT(crowd))
-        CHECK_OK(nc_vm_new(&crowd[count++], &nc_guest_rogue, NULL, &check_error));
+    while (count < NC_COUNT(crowd)) CHECK_OK(nc_vm_new(&crowd[count++], &nc_guest_rogue, NULL, &check_error));
     nacre_sandbox *sandbox = new_sandbox(NULL);
     check_value(sandbox, "const rows = Array.from({length: 50000}, (_, i) => ({i})); rows.length", "50000");
     CHECK(sandbox->kernel.sessions[NACRE_JS]->parked && !sandbox->kernel.sessions[NACRE_JS]->vm);
