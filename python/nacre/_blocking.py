@@ -10,7 +10,6 @@ from __future__ import annotations
 
 from types import CoroutineType
 
-from ._calls import invoke
 from ._native import Approval, Call, ConfigError, Done
 from ._output import OutputDecoder
 from ._result import Result
@@ -132,22 +131,11 @@ class _Loan:
             return False
         return True
 
-    def _work(self, event: Event) -> None:
+    def _work(self, call: Call) -> None:
         run = self._run
-        tools, advance, new_context = run.tools, run.box.advance, run.new_context().copy
         try:
-            while isinstance(event, Call):
-                self._serving.add(event)
-                context = new_context()
-                if (awaitable := context.run(invoke, tools[event.tool], event)) is not None:
-                    run.start_task(event, context, awaitable)
-                if not self._claim(event):
-                    return
-                while (event := advance(run.number, TICK_NS, False)) == 0:
-                    pass
-                if isinstance(event, Call) and not run.is_lone(event):
-                    break
-            self._last = event
+            context = run.new_context()
+            self._last = run.box.serve(run.number, TICK_NS, call, run.tools, context, self._serving, run.start_task)
         except BaseException as problem:
             self._last = problem
         self._ended.set()

@@ -1,4 +1,4 @@
-"""Calling a handler, and answering for it. Whatever the handler does fails that call alone."""
+"""The rest of python/native/serve.c: answering for a handler. Whatever the handler does fails that call alone."""
 
 from __future__ import annotations
 
@@ -9,14 +9,10 @@ from ._native import Error
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Awaitable
-
     from ._native import Call
-    from ._tools import Tool
 
-# Looking for an attribute that a type lacks is slow.
-_JSON_TYPES = frozenset([type(None), bool, int, float, str, list, dict])
 _current: ContextVar[Call] = ContextVar("nacre.call")
+set_current = _current.set
 
 
 class CallContext:
@@ -50,16 +46,10 @@ def current_call() -> CallContext:
         raise Error("current_call() works only inside a tool's handler") from None
 
 
-def invoke(tool: Tool, call: Call, caught: type[BaseException] = BaseException) -> Awaitable[object] | None:
-    """Runs the handler, in a context of the call's own. If it gives an awaitable, the call is still unanswered."""
-    _current.set(call)
-    try:
-        value = tool.function(**tool.convert(call.arguments()))
-    except caught as problem:
-        fail(call, problem)
-        return None
-    if type(value) not in _JSON_TYPES and hasattr(type(value), "__await__"):
-        return value  # type: ignore[no-any-return]
+def settle(call: Call, value: object) -> object:
+    """Answers with what a handler returned, unless that is an awaitable, which it gives back."""
+    if hasattr(type(value), "__await__"):
+        return value
     answer(call, value)
     return None
 
@@ -68,7 +58,11 @@ def answer(call: Call, value: object) -> None:
     try:
         call.answer(value)
     except Exception as problem:
-        call.fail(f"the result of {call.tool} is not JSON: {_explain(problem)}".encode(errors="replace"))
+        refuse_result(call, problem)
+
+
+def refuse_result(call: Call, problem: Exception) -> None:
+    call.fail(f"the result of {call.tool} is not JSON: {_explain(problem)}".encode(errors="replace"))
 
 
 def fail(call: Call, problem: BaseException) -> None:

@@ -1,6 +1,9 @@
+from collections.abc import Awaitable, Callable
+from contextvars import Context
 from typing import Any, Literal, TypeAlias, final
 
 from ._result import Result
+from ._tools import Tool
 
 VERSION: str
 JS: int
@@ -25,7 +28,6 @@ class Call:
     has_followers: bool
     cancelled: bool
     answered: bool
-    def arguments(self) -> dict[str, Any]: ...
     def answer(self, value: object, /) -> None: ...
     def fail(self, message: bytes, /) -> None: ...
 
@@ -81,6 +83,19 @@ class Box:
         /,
     ) -> None: ...
     def advance(self, run: int, duration_ns: int, may_sleep: bool, /) -> Event: ...
+    # Serves calls to plain handlers for as long as they come one at a time, and gives the first other event. Each is in
+    # `serving` meanwhile. If another thread takes it out, that thread drives on, and this gives False.
+    def serve(
+        self,
+        run: int,
+        duration_ns: int,
+        first: Call,
+        tools: dict[str, Tool],
+        context: Context,
+        serving: set[Call],
+        start_task: Callable[[Call, Context, Awaitable[object]], object],
+        /,
+    ) -> Event: ...
     def abort(self, run: int, /) -> None: ...
     def has_dispatched(self) -> bool: ...
     def cancel(self) -> None: ...
@@ -110,3 +125,6 @@ class Box:
 def open_box(policy: bytes, file: bytes = ..., is_trial: bool = ..., /) -> Box: ...
 def encode(value: object, /) -> bytes: ...
 def decode(json: bytes, /) -> Any: ...
+
+# Runs the handler, in a context of the call's own. If it gives an awaitable, the call is still unanswered.
+def invoke(tool: Tool, call: Call, caught: type[BaseException] = ..., /) -> Awaitable[object] | None: ...

@@ -7,8 +7,7 @@ from contextvars import ContextVar, copy_context
 from itertools import count
 
 from . import _workers
-from ._calls import invoke
-from ._native import ConfigError, Error
+from ._native import ConfigError, Error, invoke
 from ._values import to_bytes
 
 TYPE_CHECKING = False

@@ -11,8 +11,8 @@ from collections.abc import Awaitable, Callable
 from contextvars import Context
 from typing import TYPE_CHECKING
 
-from ._calls import answer, fail, invoke
-from ._native import Call
+from ._calls import answer, fail
+from ._native import Call, invoke
 from ._workers import spawn
 
 if TYPE_CHECKING:

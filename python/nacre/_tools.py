@@ -26,10 +26,11 @@ class _Description(NamedTuple):
     definition: tuple[bytes, bytes, bytes]  # The description, and the schemas of the arguments and the result.
     convert: Callable[[dict[str, Any]], dict[str, Any]]
     is_async: bool
+    exact: dict[str, type | None] | None = None  # Arguments that all have just these types need no converting.
 
 
 class Tool:
-    __slots__ = ("convert", "definition", "function", "is_async")
+    __slots__ = ("convert", "definition", "exact", "function", "is_async")
     definition: tuple[bytes, bytes, bytes]
 
     def __init__(self, name: str, source: Any) -> None:
@@ -42,7 +43,7 @@ class Tool:
                 self.function, description = source, _describe_cached(source)
         except Undescribable as problem:
             raise ConfigError(f"the tool {name!r} cannot be described: {problem}") from None
-        self.definition, self.convert, self.is_async = description
+        self.definition, self.convert, self.is_async, self.exact = description
 
 
 def collect(given: object) -> tuple[dict[str, Tool], dict[str, object]]:
@@ -192,7 +193,7 @@ def _describe(handler: Handler) -> _Description:
     reader = _SignatureReader(function, notes)
     takes, convert = reader.arguments(signature, fixed)
     definition = description.encode(errors="replace"), takes, reader.result(signature)
-    return _Description(definition, convert, _is_async(handler))
+    return _Description(definition, convert, _is_async(handler), reader.exact_types())
 
 
 class _SignatureReader:
@@ -227,6 +228,9 @@ class _SignatureReader:
             return {**made, **shape.convert(value)}
 
         return schema, convert if defaults else shape.convert
+
+    def exact_types(self) -> dict[str, type | None] | None:
+        return None if self._field_defaults else {name: field.shape.exact for name, field in self._fields.items()}
 
     def _add(self, parameter: Parameter) -> None:
         if parameter.kind in (Parameter.POSITIONAL_ONLY, Parameter.VAR_POSITIONAL):

@@ -234,6 +234,7 @@ static PyObject *box_has_dispatched(PyObject *self, PyObject *Py_UNUSED(unused))
 
 static PyMethodDef methods[] = {
     {"start", np_run_start, METH_VARARGS},
+    {"serve", np_serve, METH_VARARGS},
     {"advance", NP_METHOD(np_run_advance), METH_FASTCALL},
     {"abort", np_run_abort, METH_O},
     {"has_dispatched", box_has_dispatched, METH_NOARGS},

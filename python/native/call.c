@@ -15,6 +15,16 @@ typedef struct {
     char has_followers, was_cancelled;
 } call_object;
 
+/* Loops call one tool, whose name then keeps its hash. */
+static PyObject *name_of(nacre_str tool) {
+    static PyObject *latest;
+    nacre_str text;
+    if (latest && np_borrow(latest, &text) && nc_str_eq(text, tool)) return Py_NewRef(latest);
+    Py_XDECREF(latest);
+    latest = np_text(tool);
+    return Py_XNewRef(latest);
+}
+
 PyObject *np_call_new(nacre_call *call, bool has_followers) {
     call_object *self = (call_object *)PyType_GenericAlloc(np_call_type, 0);
     if (!self) {
@@ -25,7 +35,7 @@ PyObject *np_call_new(nacre_call *call, bool has_followers) {
     self->id = nacre_call_id(call);
     self->made_at = np_forks;
     self->has_followers = has_followers;
-    self->tool = np_text(nacre_call_tool(call));
+    self->tool = name_of(nacre_call_tool(call));
     if (self->tool) return &self->base;
     Py_DECREF(&self->base);
     return NULL;
@@ -47,12 +57,15 @@ static void call_dealloc(PyObject *self) {
     np_free_object(self);
 }
 
-static PyObject *call_arguments(PyObject *self, PyObject *Py_UNUSED(unused)) {
+PyObject *np_call_tool(PyObject *self) { return ((call_object *)self)->tool; }
+bool np_call_has_followers(PyObject *self) { return ((call_object *)self)->has_followers; }
+
+PyObject *np_call_arguments(PyObject *self) {
     nacre_call *call = ((call_object *)self)->call;
     return call ? np_decode(nacre_call_args(call)) : PyErr_Format(np_error, "the call has been answered");
 }
 
-static PyObject *call_answer(PyObject *self, PyObject *value) {
+PyObject *np_call_answer(PyObject *self, PyObject *value) {
     nc_buf json;
     bool ok = np_encode(&json, value);
     nacre_call *call = ok ? take(self) : NULL;
@@ -82,8 +95,7 @@ static PyObject *get_answered(PyObject *self, void *Py_UNUSED(unused)) {
     return PyBool_FromLong(((call_object *)self)->call == NULL);
 }
 
-static PyMethodDef methods[] = {
-    {"arguments", call_arguments, METH_NOARGS}, {"answer", call_answer, METH_O}, {"fail", call_fail, METH_O}, {0}};
+static PyMethodDef methods[] = {{"answer", np_call_answer, METH_O}, {"fail", call_fail, METH_O}, {0}};
 static PyMemberDef members[] = {
     {"id", T_ULONGLONG, offsetof(call_object, id), READONLY},
     {"tool", T_OBJECT_EX, offsetof(call_object, tool), READONLY},

@@ -66,8 +66,11 @@ static bool add_type(PyTypeObject **out, PyObject *module, PyType_Spec *spec) {
 static void count_fork(void) { np_forks++; }
 
 PyMODINIT_FUNC PyInit__native(void) {
-    static PyMethodDef functions[] = {
-        {"open_box", np_box_open, METH_VARARGS}, {"encode", encode, METH_O}, {"decode", decode, METH_O}, {0}};
+    static PyMethodDef functions[] = {{"open_box", np_box_open, METH_VARARGS},
+                                      {"encode", encode, METH_O},
+                                      {"decode", decode, METH_O},
+                                      {"invoke", NP_METHOD(np_invoke), METH_FASTCALL},
+                                      {0}};
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "nacre._native", .m_size = -1, .m_methods = functions};
     if (pthread_atfork(NULL, NULL, count_fork) != 0) return PyErr_NoMemory();
     PyObject *module = PyModule_Create(&definition);

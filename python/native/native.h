@@ -107,7 +107,13 @@ PyObject *np_furnish(PyObject *self, PyObject *args);
 enum { NP_RESUME = -1 }; /* in place of a language */
 PyObject *np_run_start(PyObject *self, PyObject *args);
 PyObject *np_run_advance(PyObject *self, PyObject *const *args, Py_ssize_t count);
+PyObject *np_advance(np_box *box, uint64_t number, int64_t duration_ns, bool may_sleep);
 PyObject *np_run_abort(PyObject *self, PyObject *number);
+
+/* ---- serve.c ---- */
+
+PyObject *np_invoke(PyObject *module, PyObject *const *args, Py_ssize_t count);
+PyObject *np_serve(PyObject *self, PyObject *args);
 
 /* ---- call.c, approval.c, result.c. Each takes over its argument, even if it fails. ---- */
 
@@ -115,6 +121,11 @@ extern PyType_Spec np_call_spec, np_approval_spec, np_result_spec;
 PyObject *np_call_new(nacre_call *call, bool has_followers);
 PyObject *np_approval_new(nacre_approval *approval);
 PyObject *np_result_new(nacre_result *result);
+
+PyObject *np_call_tool(PyObject *self); /* borrowed */
+bool np_call_has_followers(PyObject *self);
+PyObject *np_call_arguments(PyObject *self);
+PyObject *np_call_answer(PyObject *self, PyObject *value);
 
 /* ---- sink.c ---- */
 

@@ -87,13 +87,7 @@ static PyObject *to_python(const step *last) {
     }
 }
 
-PyObject *np_run_advance(PyObject *self, PyObject *const *args, Py_ssize_t count) {
-    np_box *box = (np_box *)self;
-    if (count != 3) return PyErr_Format(PyExc_TypeError, "advance() takes 3 arguments");
-    uint64_t number = PyLong_AsUnsignedLongLong(args[0]);
-    int64_t duration_ns = PyLong_AsLongLong(args[1]);
-    bool may_sleep = args[2] == Py_True;
-    if (PyErr_Occurred()) return NULL;
+PyObject *np_advance(np_box *box, uint64_t number, int64_t duration_ns, bool may_sleep) {
     if (box->run != number) return Py_NewRef(Py_None);
     if (!np_box_enter(box, true)) return NULL;
 
@@ -111,6 +105,13 @@ PyObject *np_run_advance(PyObject *self, PyObject *const *args, Py_ssize_t count
     PyObject *event = to_python(&last);
     nc_buf_dispose(&last.output);
     return event;
+}
+
+PyObject *np_run_advance(PyObject *self, PyObject *const *args, Py_ssize_t count) {
+    if (count != 3) return PyErr_Format(PyExc_TypeError, "advance() takes 3 arguments");
+    uint64_t number = PyLong_AsUnsignedLongLong(args[0]);
+    int64_t duration_ns = PyLong_AsLongLong(args[1]);
+    return PyErr_Occurred() ? NULL : np_advance((np_box *)self, number, duration_ns, args[2] == Py_True);
 }
 
 /* A cancelled run never waits, and hands out no more calls. */

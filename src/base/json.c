@@ -53,7 +53,7 @@ static bool skip_comment(parser *p) {
     return refuse(p, "this comment is never closed");
 }
 
-static void skip_space(parser *p) {
+static __attribute__((noinline)) void skip_space_and_comments(parser *p) {
     for (;;) {
         char byte = peek(p);
         bool is_space = byte == ' ' || byte == '\n' || byte == '\r' || byte == '\t';
@@ -62,6 +62,10 @@ static void skip_space(parser *p) {
         else if (byte != '/' || !p->reader->relaxed || !skip_comment(p))
             return;
     }
+}
+
+static void skip_space(parser *p) {
+    if (peek(p) <= ' ' || peek(p) == '/') skip_space_and_comments(p);
 }
 
 static bool read_hex(parser *p, uint32_t *unit) {

@@ -15,7 +15,7 @@
 #define NC_FMT(str) (int)NC_MIN((str).len, 160), (str).len ? (str).ptr : ""
 
 static inline bool nc_str_eq(nacre_str a, nacre_str b) {
-    return a.len == b.len && (a.len == 0 || memcmp(a.ptr, b.ptr, a.len) == 0);
+    return a.len == b.len && (a.len == 0 || (*a.ptr == *b.ptr && memcmp(a.ptr, b.ptr, a.len) == 0));
 }
 
 static inline bool nc_str_is(nacre_str a, const char *b) { return nc_str_eq(a, nacre_cstr(b)); }

@@ -123,7 +123,7 @@ static bool grant_wish(nc_vm *vm) {
 
 nc_exit *nc_vm_resume(nc_vm *vm, int64_t *fuel) {
     vm->context.fuel = *fuel;
-    nc_segment_set((uintptr_t)vm->context.memory);
+    if (nc_segment_get() != (uintptr_t)vm->context.memory) nc_segment_set((uintptr_t)vm->context.memory);
     do {
         nc_running = vm;
         nc_fiber_switch(&vm->host_stack, vm->guest_stack);
