@@ -57,6 +57,7 @@ static bool copy_data(int fd, const char *path, int64_t size) {
 static tar_member describe(const char *name, const struct stat *status) {
     tar_member m = {.mode = status->st_mode & 07777, .time = {status->st_mtim.tv_sec}};
     m.type = S_ISDIR(status->st_mode) ? TAR_FOLDER : S_ISLNK(status->st_mode) ? TAR_SYMLINK : TAR_FILE;
+    if (S_ISFIFO(status->st_mode)) m.type = TAR_FIFO;
     char *changed = nc_tar_transform(name, 'r');
     m.name = nc_format("%s%s", changed,
                        m.type == TAR_FOLDER && !(*changed && changed[strlen(changed) - 1] == '/') ? "/" : "");
@@ -93,8 +94,7 @@ static bool store(tar_member *m, const char *path, const struct stat *status) {
 
 static void add_file(const char *path, const struct stat *status, const char *folder) {
     if (nc_tar_is_output(status)) return nc_warn("%s: file is the archive; not dumped", nc_tar_quote(path));
-    if (!S_ISREG(status->st_mode) && !S_ISDIR(status->st_mode) && !S_ISLNK(status->st_mode))
-        return errno = ENOTSUP, cannot_read("archive", path);
+    if (S_ISCHR(status->st_mode)) return errno = ENOTSUP, cannot_read("archive", path);
     tar_member m = describe(nc_tar_relative(path, false), status);
     if (!is_up_to_date(&m) && store(&m, path, status) && nc_tar.removes_files)
         NC_APPEND(stored, (stored_file){nc_format("%s", path), folder});

@@ -84,6 +84,11 @@ static bool make_file(const tar_member *m, const char *path) {
     return true;
 }
 
+static void make_pipe(const tar_member *m, const char *path) {
+    if (mkfifo(path, 0600) != 0) return nc_tar_cannot("mkfifo", path);
+    chmod(path, mode_of(m)), set_time(path, m->time);
+}
+
 static void make_folder(const tar_member *m, const char *path) {
     struct stat status;
     if (mkdir(path, 0700) != 0 && (errno != EEXIST || lstat(path, &status) != 0 || !S_ISDIR(status.st_mode)))
@@ -131,12 +136,13 @@ static void make_hard_link(const tar_member *m, char *path) {
 }
 
 static bool make(const tar_member *m, char *path) {
-    bool is_special = m->type == TAR_CHARACTER_DEVICE || m->type == TAR_BLOCK_DEVICE || m->type == TAR_FIFO;
+    bool is_special = m->type == TAR_CHARACTER_DEVICE || m->type == TAR_BLOCK_DEVICE;
     if (nc_tar.to_stdout) return nc_tar_read_data(m->size, write_bytes, &nc_stdout), true;
-    if (is_special) return errno = EPERM, nc_tar_cannot(m->type == TAR_FIFO ? "mkfifo" : "mknod", path), false;
+    if (is_special) return errno = EPERM, nc_tar_cannot("mknod", path), false;
     if (m->type == TAR_HARD_LINK) return make_hard_link(m, path), false;
     if (!make_way(m, path)) return false;
     if (m->type == TAR_FOLDER) return make_folder(m, path), false;
+    if (m->type == TAR_FIFO) return make_pipe(m, path), false;
     if (m->type == TAR_SYMLINK) return make_symlink_safely(m, path), false;
     if (m->type != TAR_FILE)
         nc_warn("%s: Unknown file type '%c', extracted as normal file", nc_tar_quote(path), m->type);

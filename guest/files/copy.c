@@ -89,17 +89,21 @@ static bool symlink_to_source(const nc_transfer *transfer) {
 
 static bool copy_file(nc_copying *how, nc_transfer *transfer) {
     bool is_link = S_ISLNK(transfer->source.st_mode), makes_link = how->method >= NC_COPY_AS_LINK;
+    bool is_pipe = S_ISFIFO(transfer->source.st_mode) && (how->is_recursive || how->is_move);
     const char **earlier =
         how->keeps_links && transfer->source.st_nlink > 1 ? nc_file_map_at(&how->copies, &transfer->source) : NULL;
     bool is_known = earlier && *earlier && !nc_equal(*earlier, transfer->to);
-    if (transfer->target_exists && (how->removes_first || (makes_link ? how->forces : is_link || is_known)) &&
+    if (transfer->target_exists &&
+        (how->removes_first || (makes_link ? how->forces : is_link || is_pipe || is_known)) &&
         !remove_target(how, transfer))
         return false;
     nc_announce(&how->targets, transfer, how->is_move ? "copied " : "");
     if (how->method == NC_COPY_AS_LINK) return link_to(transfer->from, !is_link, transfer->to);
     if (how->method == NC_COPY_AS_SYMLINK) return symlink_to_source(transfer);
     if (is_known) return link_to(*earlier, false, transfer->to);
-    if (!(is_link ? copy_symlink(transfer) : copy_data(how, transfer))) return false;
+    if (is_pipe && mkfifo(transfer->to, transfer->source.st_mode & 0777) != 0)
+        return nc_fail_errno("cannot create fifo %s", nc_quote(transfer->to));
+    if (!is_pipe && !(is_link ? copy_symlink(transfer) : copy_data(how, transfer))) return false;
     if (earlier) *earlier = nc_format("%s", transfer->to);
     return nc_copy_attributes(how, transfer->to, &transfer->source);
 }

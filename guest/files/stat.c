@@ -48,7 +48,15 @@ static void put_seconds(field spec, struct timespec time) {
     int digits = spec.precision;
     spec.precision = -1;
     if (digits > 0) spec.width = strchr(spec.flags, '-') ? 0 : NC_MAX(spec.width - digits - 1, 0);
-    put_number(&spec, 'd', (uint64_t)time.tv_sec);
+    if (digits > 0 && time.tv_sec < 0 && time.tv_nsec) {
+        long unit = 1, left = 1000000000 - time.tv_nsec;
+        for (int i = digits; i < 9; i++) unit *= 10;
+        time.tv_nsec = left / unit * unit;
+        time.tv_sec += time.tv_nsec != 0;
+        put_text(&spec, time.tv_sec ? nc_format("%lld", time.tv_sec) : "-0");
+    } else {
+        put_number(&spec, 'd', (uint64_t)time.tv_sec);
+    }
     if (digits <= 0) return;
     char *fraction = nc_format("%09ld%0*d", time.tv_nsec, digits, 0);
     nc_printf(".%.*s", digits, fraction);

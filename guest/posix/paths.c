@@ -59,6 +59,7 @@ int access(const char *path, int wanted) {
 }
 
 int mkdir(const char *path, mode_t mode) { return NC_CALL(NC_SYS_MKDIR, nc_text(path), mode & 07777); }
+int mkfifo(const char *path, mode_t mode) { return NC_CALL(NC_SYS_MKFIFO, nc_text(path), mode & 07777); }
 int unlink(const char *path) { return NC_CALL(NC_SYS_REMOVE, nc_text(path)); }
 int rmdir(const char *path) { return NC_CALL(NC_SYS_REMOVE, nc_text(path), NC_O_DIRECTORY); }
 int remove(const char *path) { return unlink(path) == 0 ? 0 : errno == EISDIR ? rmdir(path) : -1; }

@@ -74,6 +74,10 @@ enum {
     NC_SYS_SIGNAL,       /* (signal, NC_SIGNAL_*) -> the action before */
     NC_SYS_TAKE_SIGNALS, /* () -> a bit for each caught signal since the last call; NC_ECANCELED when stopping */
 
+    /* Meeting through files */
+    NC_SYS_MKFIFO, /* (path, mode); not in a folder of the host's that is written through */
+    NC_SYS_LOCK,   /* (fd, NC_LOCK_* or 0 to unlock | NC_O_NONBLOCK); as flock(), among one run's processes */
+
     NC_SYS_COUNT
 };
 
@@ -102,6 +106,7 @@ enum {
     NC_ENOSYS = 52,
     NC_ENOTDIR = 54,
     NC_ENOTEMPTY = 55,
+    NC_ENXIO = 60,
     NC_EPERM = 63,
     NC_EPIPE = 64,
     NC_EROFS = 69,
@@ -129,6 +134,7 @@ enum {
     NC_O_NONBLOCK = 1 << 9, /* of one descriptor, unlike in POSIX, so that it cannot surprise another process */
     NC_DUP_LOWEST = 1 << 10 /* the lowest free descriptor from the target up */
 };
+enum { NC_LOCK_SHARED = 1 << 11, NC_LOCK_EXCLUSIVE = 1 << 12 };
 
 enum { NC_TYPE_FILE = 1, NC_TYPE_DIRECTORY, NC_TYPE_SYMLINK, NC_TYPE_PIPE, NC_TYPE_DEVICE };
 #define NC_RUN_INPUT_INODE UINT64_MAX /* tells the run's own standard input from other pipes */

@@ -2,8 +2,8 @@
 
 enum { BATCH = 1 << 16 };
 
-static bool input_ready(nc_kernel *kernel, nc_file *file) {
-    (void)file;
+static bool input_ready(nc_kernel *kernel, nc_file *file, uint32_t direction) {
+    (void)file, (void)direction;
     nc_console *console = &kernel->run.console;
     console->input_wanted = console->input_open && console->input_read == console->input.len;
     return !console->input_wanted;
@@ -12,7 +12,7 @@ static bool input_ready(nc_kernel *kernel, nc_file *file) {
 static int64_t read_input(nc_kernel *kernel, nc_file *file, nc_span out, int64_t offset) {
     (void)offset;
     nc_console *console = &kernel->run.console;
-    if (!input_ready(kernel, file)) return NC_BLOCKED;
+    if (!input_ready(kernel, file, NC_O_READ)) return NC_BLOCKED;
     nacre_str left = nc_str_from(nc_buf_str(&console->input), console->input_read);
     size_t size = NC_MIN(out.len, left.len);
     memcpy(out.ptr, left.ptr, size);

@@ -7,6 +7,8 @@
 
 typedef struct nc_kernel nc_kernel;
 typedef struct nc_file nc_file;
+typedef struct nc_node nc_node;
+typedef struct nc_pipe nc_pipe;
 
 typedef struct {
     char *ptr;
@@ -21,7 +23,7 @@ typedef struct {
 typedef struct {
     int64_t (*read)(nc_kernel *kernel, nc_file *file, nc_span out, int64_t offset);
     int64_t (*write)(nc_kernel *kernel, nc_file *file, nacre_str data, int64_t offset);
-    bool (*ready)(nc_kernel *kernel, nc_file *file);
+    bool (*ready)(nc_kernel *kernel, nc_file *file, uint32_t direction);
     int64_t (*seek)(nc_kernel *kernel, nc_file *file, int64_t offset, int whence);
     int64_t (*stat)(nc_kernel *kernel, nc_file *file, nc_stat *out); /* if NULL, it is a pipe */
     int64_t (*truncate)(nc_kernel *kernel, nc_file *file, int64_t size);
@@ -32,8 +34,9 @@ typedef struct {
 struct nc_file {
     const nc_file_ops *ops;
     size_t references;
-    uint32_t flags; /* NC_O_READ, NC_O_WRITE and NC_O_APPEND */
+    uint32_t flags; /* NC_O_READ, NC_O_WRITE, NC_O_APPEND and NC_LOCKS */
 };
+enum { NC_LOCKS = NC_LOCK_SHARED | NC_LOCK_EXCLUSIVE };
 
 static inline void nc_file_release(nc_kernel *kernel, nc_file *file) {
     if (--file->references == 0 && file->ops->close) file->ops->close(kernel, file);
@@ -41,5 +44,9 @@ static inline void nc_file_release(nc_kernel *kernel, nc_file *file) {
 
 /* Gives the read end and the write end, each with one reference. Returns false if there is no memory. */
 bool nc_pipe_open(nc_file *ends[2], nc_kernel *kernel);
+/* It does not wait for the other end. */
+int64_t nc_pipe_open_named(nc_file **out, nc_kernel *kernel, nc_node *node, uint32_t flags);
+/* Whether the file is one end of a named pipe whose other is closed. If so it tells how often that has been opened. */
+bool nc_pipe_lacks_peer(uint64_t *peers_so_far, nc_file *file);
 
 #endif

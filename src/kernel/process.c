@@ -43,6 +43,7 @@ static void release_run_state(nc_kernel *kernel, nc_process *process) {
     nc_buf_dispose(&process->env);
     process->caught_signals = process->ignored_signals = process->pending_signals = 0;
     process->wake_at = 0;
+    nc_descriptor_close(kernel, &process->opening);
     process->crashed = NULL;
 }
 

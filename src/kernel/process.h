@@ -6,8 +6,6 @@
 #include "engine/engine.h"
 #include "kernel/file.h"
 
-typedef struct nc_node nc_node;
-
 typedef struct {
     nc_file *file;  /* NULL if closed */
     uint32_t flags; /* NC_O_CLOEXEC and NC_O_NONBLOCK */
@@ -52,7 +50,9 @@ typedef struct nc_process {
     const char *crashed; /* in place of the call: why, until its standard error can take that */
     uint64_t asked;      /* a digest of the call, if there is a journal */
     uint64_t changes_seen;
-    int64_t wake_at; /* 0 until the call sets a deadline */
+    int64_t wake_at;       /* 0 until the call sets a deadline */
+    nc_descriptor opening; /* an end of a named pipe, which counts as open while the call waits for the other */
+    uint64_t peers_seen;
 } nc_process;
 
 /* Makes a process that is in no run yet. It has what `parent`, if any, passes on, but no descriptors and no vm. */

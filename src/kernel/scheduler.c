@@ -50,6 +50,7 @@ static void serve(nc_kernel *kernel, nc_process *process) {
     if (process->call) call->result = result; /* It is gone after an exec. */
     process->state = NC_PROCESS_READY;
     process->wake_at = 0;
+    if (process->opening.file) nc_descriptor_close(kernel, &process->opening);
     kernel->run.changes++;
     if (result == -NC_ENOMEM) nc_run_out_of_memory(kernel);
 }

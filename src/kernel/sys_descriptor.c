@@ -29,7 +29,7 @@ int64_t nc_sys_write(nc_kernel *kernel, nc_process *process, const nc_arg *arg) 
     int64_t problem = check_transfer(file, NC_O_WRITE, arg[2].number);
     nacre_str data = {arg[1].text.ptr, NC_MIN(arg[1].text.len, NC_IO_MAX)};
     /* An empty write never waits. It tells whether a pipe still has a reader, as `tail -f` needs to know. */
-    if (problem || (data.len == 0 && !(file->ops->ready && file->ops->ready(kernel, file)))) return problem;
+    if (problem || (data.len == 0 && !(file->ops->ready && file->ops->ready(kernel, file, NC_O_WRITE)))) return problem;
     int64_t result = finish_transfer(kernel, arg[0].descriptor, file->ops->write(kernel, file, data, arg[2].number));
     if (result == -NC_EPIPE) nc_process_signal(kernel, process, NC_SIGPIPE);
     return result;

@@ -51,12 +51,25 @@ static int64_t open_place(nc_fs *fs, nc_place *place, const nc_arg *arg) {
     int64_t fd = reserve_descriptor(fs->kernel, process);
     int64_t problem = fd < 0 ? fd : nc_fs_open(&file, fs, place, flags, new_mode(fs, arg[2].number, NC_MODE_BITS));
     if (problem) return problem;
-    fd = nc_descriptor_set(fs->kernel, process, fd, (nc_descriptor){file, flags & DESCRIPTOR_FLAGS});
+    nc_descriptor opened = {file, flags & DESCRIPTOR_FLAGS};
+    if (!(flags & NC_O_NONBLOCK) && place->node->pipe && nc_pipe_lacks_peer(&process->peers_seen, file)) {
+        process->opening = opened;
+        return NC_BLOCKED;
+    }
+    fd = nc_descriptor_set(fs->kernel, process, fd, opened);
     nc_file_release(fs->kernel, file);
     return fd;
 }
 
+/* The other end may have come and gone, and the name with it. */
+static int64_t finish_opening(nc_kernel *kernel, nc_process *process) {
+    uint64_t peers;
+    if (nc_pipe_lacks_peer(&peers, process->opening.file) && peers == process->peers_seen) return NC_BLOCKED;
+    return nc_descriptor_add(kernel, process, 0, process->opening);
+}
+
 int64_t nc_sys_open(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
+    if (process->opening.file) return finish_opening(kernel, process);
     int64_t flags = arg[1].number;
     if ((flags & ~(int64_t)OPEN_FLAGS) || ((flags & NC_O_CREATE) && (flags & NC_O_DIRECTORY))) return -NC_EINVAL;
     nc_follow follow = flags & NC_O_NOFOLLOW ? NC_FOLLOW_BEFORE_SLASH : NC_FOLLOW;
@@ -82,6 +95,16 @@ static int64_t mkdir_place(nc_fs *fs, nc_place *place, const nc_arg *arg) {
 
 int64_t nc_sys_mkdir(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
     return at_path(kernel, process, arg, nc_walk, NC_FOLLOW_NEVER, mkdir_place);
+}
+
+static int64_t mkfifo_place(nc_fs *fs, nc_place *place, const nc_arg *arg) {
+    int64_t problem = nc_check_new_name(fs, place);
+    if (problem || nc_writes_through(place->directory)) return problem ? problem : -NC_EPERM;
+    return nc_create_kept(fs, place, NC_TYPE_PIPE, new_mode(fs, arg[1].number, UMASK_BITS), NC_LIT(""));
+}
+
+int64_t nc_sys_mkfifo(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
+    return at_path(kernel, process, arg, nc_walk, NC_FOLLOW_NEVER, mkfifo_place);
 }
 
 static int64_t remove_place(nc_fs *fs, nc_place *place, const nc_arg *arg) {

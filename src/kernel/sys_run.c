@@ -113,8 +113,9 @@ static bool poll_descriptors(nc_kernel *kernel, const nc_process *process, nc_sp
         memcpy(&entry, list.ptr + at, sizeof entry);
         const nc_descriptor *descriptor = nc_descriptor_get(process, entry.fd);
         nc_file *file = descriptor ? descriptor->file : NULL;
-        bool would_wait = file && (file->flags & entry.wanted) && file->ops->ready && !file->ops->ready(kernel, file);
-        entry.ready = would_wait ? 0 : entry.wanted;
+        entry.ready = entry.wanted;
+        for (uint32_t way = NC_O_READ; file && file->ops->ready && way <= NC_O_WRITE; way++)
+            if ((file->flags & entry.wanted & way) && !file->ops->ready(kernel, file, way)) entry.ready &= ~way;
         memcpy(list.ptr + at, &entry, sizeof entry);
         any |= entry.ready != 0;
     }

@@ -69,6 +69,9 @@ static const syscall_row table[NC_SYS_COUNT] = {
     [NC_SYS_GETPID] = {nc_sys_getpid, {UNUSED}, .harmless = true},
     [NC_SYS_SIGNAL] = {nc_sys_signal, {NUMBER, NUMBER}, .harmless = true},
     [NC_SYS_TAKE_SIGNALS] = {nc_sys_take_signals, {UNUSED}},
+
+    [NC_SYS_MKFIFO] = {nc_sys_mkfifo, {PATH, NUMBER}},
+    [NC_SYS_LOCK] = {nc_sys_lock, {FD, NUMBER}},
 };
 
 static size_t smallest_size(arg_kind kind) {

@@ -25,6 +25,9 @@ nc_syscall_fn nc_sys_fstat, nc_sys_truncate, nc_sys_readdir;
 /* sys_path.c */
 nc_syscall_fn nc_sys_open, nc_sys_stat, nc_sys_mkdir, nc_sys_remove, nc_sys_rename, nc_sys_link, nc_sys_symlink;
 nc_syscall_fn nc_sys_readlink, nc_sys_realpath, nc_sys_chmod, nc_sys_utimes, nc_sys_chdir, nc_sys_umask;
+nc_syscall_fn nc_sys_mkfifo;
+/* sys_lock.c */
+nc_syscall_fn nc_sys_lock;
 /* sys_process.c */
 nc_syscall_fn nc_sys_exit, nc_sys_spawn, nc_sys_exec, nc_sys_fork, nc_sys_wait, nc_sys_kill, nc_sys_getpid;
 nc_syscall_fn nc_sys_signal, nc_sys_take_signals;

@@ -8,6 +8,9 @@
 extern char **environ;
 #endif
 
+/* The C library's macro turns one case into a call that is not here. */
+#undef lseek
+
 int pipe(int fds[2]);
 int pipe2(int fds[2], int flags);
 int dup(int fd);

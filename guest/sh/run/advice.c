@@ -27,8 +27,6 @@ static const struct {
     {" yq xmllint csvcut mlr ", "Use `jq` for JSON, `awk --csv` or `sqlite3` for CSV, and `node` for anything else."},
     {" psql mysql ", "Use `sqlite3`, or see `tool --list`."},
     {" openssl md5 ", "Use `sha256sum`, `md5sum`, `base64`, or the crypto module of `node`."},
-    {" mkfifo ", "This sandbox has no named pipes. Use `|`, `<(...)`, `>(...)` or `coproc`."},
-    {" flock lockfile ", "Take a lock with `mkdir NAME`, which fails if it is held, and release it with `rmdir`."},
     {" tput stty clear reset ", "This sandbox has no terminal."},
     {" df free uptime lscpu ", "This sandbox does not describe its host. `du` gives the size of files."},
     {" zsh fish ksh dash ", "Use `bash`."},

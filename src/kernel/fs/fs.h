@@ -50,7 +50,14 @@ typedef struct nc_content {
 typedef struct nc_entry nc_entry;
 typedef struct nc_source nc_source;
 
-typedef enum { NC_ORDINARY, NC_DEVICE_NULL, NC_DEVICE_ZERO, NC_DEVICE_RANDOM, NC_DEVICE_DESCRIPTOR } nc_device;
+typedef enum {
+    NC_ORDINARY,
+    NC_DEVICE_NULL,
+    NC_DEVICE_ZERO,
+    NC_DEVICE_FULL,
+    NC_DEVICE_RANDOM,
+    NC_DEVICE_DESCRIPTOR
+} nc_device;
 
 struct nc_node {
     nc_stat stat;
@@ -65,6 +72,7 @@ struct nc_node {
     bool is_kept;  /* its mode and times are the sandbox's own */
     bool is_noted; /* all its names are among the changes */
 
+    nc_pipe *pipe;           /* of a named pipe, while it is open */
     nc_content content;      /* of a file */
     nc_branch *entries;      /* of a directory; they take precedence over... */
     const nc_source *source; /* ...those that this gives */

@@ -3,7 +3,7 @@
 #include "kernel/fs/host.h"
 #include "kernel/fs/image.h"
 
-enum { NAME_FLAGS = 31, FIRST_HOST_DEVICE = 3, OPEN_FLAGS = NC_O_READ | NC_O_WRITE | NC_O_APPEND };
+enum { NAME_FLAGS = 31, FIRST_HOST_DEVICE = 3, OPEN_FLAGS = NC_O_READ | NC_O_WRITE | NC_O_APPEND | NC_LOCKS };
 /* Keeps a forged amount far from overflow. */
 #define MOST_USED (INT64_MAX / 4)
 
@@ -112,7 +112,7 @@ static bool is_sound(const nc_fs *fs, const nc_node *node, const nc_node *direct
     if (flags & NC_NAME_FIXED) return nc_is_directory(node) && (directory == fs->root || directory->names->is_fixed);
     if (node->mount != directory->mount || node->mount == &fs->system) return false;
     if (!(flags & NC_NAME_KEPT)) return origin == NC_ORIGIN_IN_PLACE;
-    return !nc_writes_through(node) && (node->origin || node->stat.type <= NC_TYPE_SYMLINK);
+    return !nc_writes_through(node) && (node->origin || node->stat.type <= NC_TYPE_PIPE);
 }
 
 static nc_node *take_named_node(nc_image_reader *image, nc_node *directory, nacre_str name, uint64_t flags,
@@ -235,6 +235,7 @@ nc_node *nc_image_take_node(nc_image_reader *image) {
 nc_file *nc_image_take_file(nc_image_reader *image) {
     nc_node *node = nc_image_take_node(image);
     uint32_t flags = (uint32_t)nc_take_number(&image->in, OPEN_FLAGS);
+    nc_wire_expect(&image->in, !(flags & ~(uint32_t)OPEN_FLAGS));
     int64_t position = nc_take_amount(&image->in);
     nc_file *file = NULL;
     if (node && !image->in.is_bad) got(image, nc_fs_reopen(&file, image->fs, node, flags, position) != -NC_ENOMEM);

@@ -139,6 +139,7 @@ int64_t nc_layout_build(nc_fs *fs, int64_t now) {
         {DEV, "fd", NC_TYPE_DIRECTORY, 0755, .source = &descriptors},
         {DEV, "null", NC_TYPE_DEVICE, 0666, .device = NC_DEVICE_NULL},
         {DEV, "zero", NC_TYPE_DEVICE, 0666, .device = NC_DEVICE_ZERO},
+        {DEV, "full", NC_TYPE_DEVICE, 0666, .device = NC_DEVICE_FULL},
         {DEV, "random", NC_TYPE_DEVICE, 0666, .device = NC_DEVICE_RANDOM},
         {DEV, "urandom", NC_TYPE_DEVICE, 0666, .device = NC_DEVICE_RANDOM},
         {DEV, "stdin", NC_TYPE_SYMLINK, 0777, "fd/0"},

@@ -1,7 +1,7 @@
 /* Open files, directories and devices. */
 #include "kernel/fs/host.h"
 
-enum { COPY_SIZE = 1 << 16, STATUS_FLAGS = NC_O_READ | NC_O_WRITE | NC_O_APPEND };
+enum { COPY_SIZE = 1 << 16, STATUS_FLAGS = NC_O_READ | NC_O_WRITE | NC_O_APPEND | NC_LOCKS };
 
 typedef struct {
     nc_file file;
@@ -179,8 +179,8 @@ static int64_t read_device(nc_kernel *kernel, nc_file *file, nc_span out, int64_
 }
 
 static int64_t write_device(nc_kernel *kernel, nc_file *file, nacre_str data, int64_t offset) {
-    (void)kernel, (void)file, (void)offset;
-    return (int64_t)data.len;
+    (void)kernel, (void)offset;
+    return open_of(file)->node->device == NC_DEVICE_FULL ? -NC_ENOSPC : (int64_t)data.len;
 }
 
 static int64_t seek_device(nc_kernel *kernel, nc_file *file, int64_t offset, int whence) {
@@ -197,6 +197,8 @@ static const nc_file_ops *ops_for(const nc_node *node) {
     return nc_is_directory(node) ? &directory : &device;
 }
 
+static bool is_own_pipe(const nc_node *node) { return node && node->stat.type == NC_TYPE_PIPE && !node->origin; }
+
 static int64_t check_existing(const nc_fs *fs, const nc_place *place, uint32_t flags) {
     const nc_node *node = place->node;
     bool writes = flags & (NC_O_WRITE | NC_O_TRUNCATE);
@@ -205,7 +207,8 @@ static int64_t check_existing(const nc_fs *fs, const nc_place *place, uint32_t f
         return nc_is_directory(node) ? -NC_EISDIR : -NC_ENOTDIR;
     if (node->device != NC_ORDINARY) return 0;
     if (node->stat.type == NC_TYPE_SYMLINK) return -NC_ELOOP;
-    if (node->stat.type != NC_TYPE_FILE && !nc_is_directory(node)) return -NC_EACCES; /* one of the host's */
+    if (node->stat.type != NC_TYPE_FILE && !nc_is_directory(node) && !is_own_pipe(node))
+        return -NC_EACCES; /* one of the host's */
     if (writes && nc_is_read_only(node)) return -NC_EROFS;
     return nc_permits(fs, node, (flags & NC_O_READ ? NC_MAY_READ : 0) | (writes ? NC_MAY_WRITE : 0)) ? 0 : -NC_EACCES;
 }
@@ -269,6 +272,7 @@ int64_t nc_fs_open(nc_file **out, nc_fs *fs, nc_place *place, uint32_t flags, ui
     int64_t problem = check_open(fs, place, flags);
     if (problem) return problem;
     if (place->node && place->node->device == NC_DEVICE_DESCRIPTOR) return duplicate(out, fs, place->node, flags);
+    if (is_own_pipe(place->node)) return nc_pipe_open_named(out, fs->kernel, place->node, flags);
     open_file *open = new_open_file(nc_fs_scratch(fs), place->node, flags);
     if (!open) return -NC_ENOMEM;
     problem = place->node ? attach(fs, open, place->node, flags) : create(fs, open, place, mode);
@@ -278,12 +282,12 @@ int64_t nc_fs_open(nc_file **out, nc_fs *fs, nc_place *place, uint32_t flags, ui
 int64_t nc_fs_reopen(nc_file **out, nc_fs *fs, nc_node *node, uint32_t flags, int64_t position) {
     bool is_file = node->stat.type == NC_TYPE_FILE, is_device = node->device != NC_ORDINARY;
     if (!is_file && !is_device && !nc_is_directory(node)) return -NC_EACCES;
-    if (!is_device && (!is_file || nc_is_read_only(node))) flags &= NC_O_READ;
+    if (!is_device && (!is_file || nc_is_read_only(node))) flags &= NC_O_READ | NC_LOCKS;
     open_file *open = new_open_file(&fs->kernel->heap, node, flags);
     if (!open) return -NC_ENOMEM;
     open->node = nc_node_hold(node);
     open->position = position;
-    uint32_t host_flags = nc_writes_through(node) ? flags : NC_O_READ;
+    uint32_t host_flags = nc_writes_through(node) ? flags & ~(uint32_t)NC_LOCKS : NC_O_READ;
     int64_t problem = is_file && node->origin ? nc_host_file_reserve(&open->host, fs, node, host_flags) : 0;
     return give_unless(problem, out, fs, open);
 }

@@ -4,6 +4,7 @@
 
 #include_next <sys/stat.h>
 
+int mkfifo(const char *path, mode_t mode);
 mode_t umask(mode_t mask);
 
 #endif
