@@ -35,12 +35,13 @@ nc_arena *nc_gate_arena(nc_gate *gate) { return &gate->arena; }
 
 bool nc_family_mark(nc_family *family, nacre_str tool) {
     size_t count = family->mark_count;
-    for (size_t i = 0; i < count; i++)
-        if (nc_str_eq(family->marks[i], tool)) return true;
-    tool = nc_arena_copy(&family->names, tool);
-    if (!tool.ptr || !nc_reserve(NULL, (void *)&family->marks, &family->mark_capacity, count + 1, sizeof tool))
+    if (nc_tree_find(family->marked, tool)) return true;
+    nc_branch *mark = nc_arena_take(&family->names, sizeof *mark);
+    if (!mark || (mark->key = nc_arena_copy(&family->names, tool)).ptr == NULL ||
+        !nc_reserve(NULL, (void *)&family->marks, &family->mark_capacity, count + 1, sizeof tool))
         return false;
-    family->marks[count] = tool;
+    nc_tree_insert(&family->marked, mark);
+    family->marks[count] = mark->key;
     family->mark_count = count + 1;
     return true;
 }

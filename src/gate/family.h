@@ -7,11 +7,13 @@
 #include <stdatomic.h>
 
 #include "base/arena.h"
+#include "kernel/fs/tree.h"
 
 typedef struct {
     pthread_mutex_t lock;
     nc_arena names;
     nacre_str *marks; /* the tools that have been called; the list only grows */
+    nc_branch *marked; /* the same, to be searched */
     atomic_size_t mark_count;
     size_t mark_capacity;
 } nc_family;

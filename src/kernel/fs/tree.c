@@ -24,6 +24,7 @@ static void lift(nc_branch **root, int side) {
     *root = child;
 }
 
+/* Looking at both children misses the cache, so callers stop at the first height that is as it was. */
 static void balance(nc_branch **root) {
     nc_branch *top = *root;
     int side = height(top->child[1]) > height(top->child[0]);
@@ -58,13 +59,15 @@ nc_branch *nc_tree_last(nc_branch *root) {
 }
 
 void nc_tree_insert(nc_branch **root, nc_branch *branch) {
-    if (*root) {
-        nc_tree_insert(&(*root)->child[compare(branch->key, (*root)->key) > 0], branch);
-    } else {
-        branch->child[0] = branch->child[1] = NULL;
+    if (!*root) {
+        *branch = (nc_branch){.key = branch->key, .height = 1};
         *root = branch;
+        return;
     }
-    balance(root);
+    nc_branch **side = &(*root)->child[compare(branch->key, (*root)->key) > 0];
+    int before = height(*side);
+    nc_tree_insert(side, branch);
+    if (height(*side) != before) balance(root);
 }
 
 static nc_branch *take_first(nc_branch **root) {
@@ -81,7 +84,10 @@ static nc_branch *take_first(nc_branch **root) {
 void nc_tree_remove(nc_branch **root, nc_branch *branch) {
     if (!*root) return;
     if (*root != branch) {
-        nc_tree_remove(&(*root)->child[compare(branch->key, (*root)->key) > 0], branch);
+        nc_branch **side = &(*root)->child[compare(branch->key, (*root)->key) > 0];
+        int before = height(*side);
+        nc_tree_remove(side, branch);
+        if (height(*side) == before) return;
     } else if (!branch->child[1]) {
         *root = branch->child[0];
         return;
