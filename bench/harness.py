@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -73,6 +74,20 @@ def in_node(work: str, argument: object = None) -> Any:
 
 def node_peer(work: str, argument: object = None) -> Contender:
     return lambda: Sample(*in_node(work, argument))
+
+
+def memory_bytes(*kinds: str) -> int:
+    """This process's, by the names that Linux has for them, such as VmRSS."""
+    rows = (line.split() for line in Path("/proc/self/status").read_text().splitlines())
+    return sum(int(row[1]) << 10 for row in rows if row[0].rstrip(":") in kinds)
+
+
+def in_own_process(function: Callable[..., object], *arguments: object) -> Any:
+    """Call a suite's function in a new Python, whose memory is then that function's alone."""
+    call = f"import json, {function.__module__} as suite; print(json.dumps(suite.{function.__name__}(*{arguments!r})))"
+    return json.loads(
+        output_of(sys.executable, "-c", f"import sys; sys.path.insert(0, {str(ROOT / 'bench')!r}); {call}")
+    )
 
 
 def whole_process(count: int, *command: str | Path) -> tuple[float, int]:

@@ -3,6 +3,7 @@
 import importlib
 import sys
 
+import chart
 import report
 from harness import ROOT
 
@@ -17,6 +18,7 @@ def main(wanted: list[str]) -> None:
         print(table, end="", flush=True)
         report.publish(name, table)
     report.publish("machine", report.machine())
+    chart.draw()
 
 
 if __name__ == "__main__":

@@ -49,7 +49,8 @@ def small_calls() -> Row:
             "run (to JavaScript)": node_peer("run-calls", [f"{LOOP} return n", COUNT]),
             "amla-sandbox": timed(lambda: int(amla.run(f"{LOOP} console.log(n)", "javascript")), 2, COUNT),
         }
-        return Row("One call from JS to Python", race(contenders, 5), {"amla-sandbox": 1 / 10})
+        targets = {name: 1.0 for name in contenders if not name.startswith(OURS)} | {"amla-sandbox": 1 / 10}
+        return Row("One call from JS to Python", race(contenders, 5), targets, ceiling=3e-6)
 
 
 def large_result() -> Row:

@@ -25,6 +25,6 @@ def measure() -> Iterator[Row]:
                 times = best.setdefault(work, {})
                 times[name] = min(times.get(name, float("inf")), ms / 1000)
     means = {name: geometric_mean(times[name] for times in best.values()) for name in (OURS, NATIVE, EMSCRIPTEN)}
-    yield Row("Geometric mean", means, {NATIVE: 1.35, EMSCRIPTEN: 1})
+    yield Row("JavaScript, geometric mean", means, {NATIVE: 1.05, EMSCRIPTEN: 1})
     for work, times in best.items():
         yield Row(f"`{work}`", times)

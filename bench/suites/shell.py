@@ -61,9 +61,9 @@ def right_answers(run_all: Callable[[], list[Sample]]) -> dict[str, float]:
 def recorded_cases() -> Iterator[Row]:
     our_times = right_answers(lambda: [ours(case) for case in CASES])
     peers: list[tuple[str, Callable[[], list[Sample]], float]] = [
-        ("bash and its tools", lambda: [in_bash(case) for case in CASES], 1 / 5),
+        ("bash and its tools", lambda: [in_bash(case) for case in CASES], 1 / 10),
         ("just-bash", lambda: [Sample(*result) for result in in_node("just-bash", CASES)], 1 / 10),
-        ("bashkit", lambda: [in_bashkit(case) for case in CASES], 1),
+        ("bashkit", lambda: [in_bashkit(case) for case in CASES], 1 / 2),
     ]
     for name, run_all, most in peers:
         times = right_answers(run_all)

@@ -43,7 +43,7 @@ def measure() -> Iterator[Row]:
             "run": node_peer("run-start", LINE),
             "amla-sandbox": timed(amla, 10),
         }
-        targets = {"quickjs-emscripten": 1 / 3, "amla-sandbox": 1 / 10}
+        targets = dict.fromkeys(contenders, 1 / 2) | {"quickjs-emscripten": 1 / 3, "amla-sandbox": 1 / 10}
         yield Row("New sandbox, one line, close", race(contenders, 5), targets, ceiling=40e-6)
     rounds = [(whole_process(200, NACRE, "js", "-e", "1+1"), whole_process(200, "/bin/true")) for _ in range(7)]
     (seconds, resident), (floor, _) = (min(samples) for samples in zip(*rounds, strict=True))

@@ -77,6 +77,6 @@ def measure() -> Iterator[Row]:
             shown = command.replace("|", "\\|")
             yield Row(f"`{shown}`", {OURS: races[-1][OURS], peer: races[-1][NATIVE]}, {peer: 2})
         means = {name: geometric_mean(times[name] for times in races) for name in (OURS, NATIVE)}
-        yield Row("Geometric mean", means, {NATIVE: 1.25})
+        yield Row("Those commands, geometric mean", means, {NATIVE: 1.25})
         peak = max(whole_process(1, *sandbox, command)[1] for command in COMMANDS if not command.startswith("sort"))
         yield Row("Peak resident memory, of all but `sort`", {OURS: peak}, unit="bytes")
