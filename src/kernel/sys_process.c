@@ -30,11 +30,18 @@ static int64_t set_strings(nc_kernel *kernel, nc_process *process, nacre_str arg
     return process->args.status == NACRE_OK && process->env.status == NACRE_OK ? 0 : -NC_ENOMEM;
 }
 
+static bool has_command(const nc_guest *program, const char *name, size_t size) {
+    for (const char *at = program->commands; (at = strstr(at, name)) != NULL; at++)
+        if ((at == program->commands || at[-1] == ' ') && at[size] == ' ') return true;
+    return false;
+}
+
 const nc_guest *nc_kernel_find_program(const nc_kernel *kernel, nacre_str name) {
+    char text[NC_NAME_MAX + 1];
+    if (name.len == 0 || name.len > NC_NAME_MAX || nc_str_has(name, ' ') || nc_str_has(name, 0)) return NULL;
+    *(char *)mempcpy(text, name.ptr, name.len) = 0;
     for (const nc_guest *const *program = kernel->programs; *program; program++)
-        for (nacre_str rest = nacre_cstr((*program)->commands), command;
-             nc_str_split(&command, &rest, ' ') && command.len;)
-            if (nc_str_eq(command, name)) return *program;
+        if (has_command(*program, text, name.len)) return *program;
     return NULL;
 }
 

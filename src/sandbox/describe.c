@@ -20,17 +20,11 @@
 static const char *const notable_commands[] = {"awk",   "bc", "diff", "file",    "find", "grep", "gzip",  "jq", "node",
                                                "patch", "rg", "sed",  "sqlite3", "tar",  "tree", "xargs", "xxd"};
 
-static bool has_command(const nc_kernel *kernel, const char *name) {
-    for (const nc_guest *const *program = kernel->programs; *program; program++)
-        for (nacre_str rest = nacre_cstr((*program)->commands), command; nc_str_split(&command, &rest, ' ');)
-            if (nc_str_is(command, name)) return true;
-    return false;
-}
-
 static void add_shell(nc_buf *out, nacre_sandbox *sandbox) {
     nc_buf_adds(out, "Bash: the usual coreutils");
     for (size_t i = 0; i < NC_COUNT(notable_commands); i++)
-        if (has_command(&sandbox->kernel, notable_commands[i])) nc_buf_addf(out, ", %s", notable_commands[i]);
+        if (nc_kernel_find_program(&sandbox->kernel, nacre_cstr(notable_commands[i])))
+            nc_buf_addf(out, ", %s", notable_commands[i]);
     nc_buf_adds(out, " (`ls /bin` lists all). No python or git.\n");
     if (nc_gate_find_granted(sandbox->gate, NC_LIT("http.request")))
         nc_buf_adds(out, "fetch() and curl work, as calls of the tool http.request.\n");
