@@ -30,6 +30,11 @@ static size_t edit_distance(nacre_str word, nacre_str name) {
     return row[word.len];
 }
 
+/* Settles ties, so that "lte" is taken for "le" and not "lt", and "neq" for "ne" and not "eq". */
+static int shared_ends(nacre_str word, nacre_str name) {
+    return name.len ? 2 * (word.ptr[0] == name.ptr[0]) + (word.ptr[word.len - 1] == name.ptr[name.len - 1]) : 0;
+}
+
 const char *nc_closest_name(nacre_str word, const char *const *names, size_t count) {
     if (word.len == 0 || word.len > LONGEST_NAME) return NULL;
     const char *best = NULL;
@@ -38,7 +43,9 @@ const char *nc_closest_name(nacre_str word, const char *const *names, size_t cou
         nacre_str name = nacre_cstr(names[i]);
         size_t distance = edit_distance(word, name);
         if (word.len >= 3 && nc_str_starts(name, word)) distance = NC_MIN(distance, 1);
-        if (distance < best_distance && distance < word.len) {
+        bool wins_tie =
+            best && distance == best_distance && shared_ends(word, name) > shared_ends(word, nacre_cstr(best));
+        if ((distance < best_distance || wins_tie) && distance < word.len) {
             best = names[i];
             best_distance = distance;
         }

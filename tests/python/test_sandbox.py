@@ -221,3 +221,9 @@ def test_first_steps():
     lines = subprocess.check_output([sys.executable, ROOT / "examples/first_steps.py"], text=True).splitlines()
     assert lines[0].startswith("refused (denied)")
     assert lines[-2] == "ROM-250"
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("lte", "le"), ("gte", "ge"), ("neq", "ne")])
+def test_other_spellings_of_a_test_suggest_the_one_with_the_same_meaning(typed, meant):
+    with pytest.raises(nacre.ConfigError, match=f'did you mean "{meant}"'):
+        nacre.Sandbox(grants=[{"tool": "a", "where": {"x": {typed: 5}}}])
