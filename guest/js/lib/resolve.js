@@ -132,6 +132,7 @@ function resolve(specifier, start, condition) {
   if (found) return calls.realpath(found);
   const advice = builtins.adviceFor(specifier);
   const detail = advice ? `It is not available in this sandbox: ${advice}.` : whatThereIs(specifier, start);
+  if (!advice && specifier.startsWith('node:')) throw fail('ERR_UNKNOWN_BUILTIN_MODULE', `No such built-in module: ${specifier}\n${detail}`);
   throw fail(condition === 'import' ? 'ERR_MODULE_NOT_FOUND' : 'MODULE_NOT_FOUND', `Cannot find module '${specifier}'\n${detail}`);
 }
 

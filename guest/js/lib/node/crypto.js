@@ -5,7 +5,7 @@ const errors = require('errors');
 const { fromBytes, toBytes } = require('io');
 const { checkInteger } = errors;
 
-const bytesOf = (data, name, encoding) => toBytes(data instanceof ArrayBuffer ? new Uint8Array(data) : data, encoding, name);
+const bytesOf = (data, name) => require('crypto/keys').bytesOf(data, name);
 const encoded = (bytes, encoding) => fromBytes(bytes, encoding && require('encodings').lookUp(encoding)?.name);
 
 function mustKnow(hash, name) {
@@ -139,7 +139,6 @@ module.exports = {
   createHmac: (name, key) => new Hmac(startHmac(name, key), name),
   hash: (name, data, encoding = 'hex') => encoded(startHash(name).finish(toBytes(data)), encoding),
   getHashes: () => [...digests.NAMES],
-  getCiphers: () => [],
   randomUUID: digests.randomUUID,
   getRandomValues: (array) => require('web/crypto').getRandomValues(array),
   randomBytes: eitherWay(randomBytesSync),
@@ -149,14 +148,16 @@ module.exports = {
   hkdf: withCallback(hkdfSync),
   scrypt: withCallback(scryptSync),
 };
+native.defineLazily(module.exports, 'createCipheriv createDecipheriv getCiphers Cipheriv Decipheriv', (name) => require('crypto/ciphers')[name], true);
+native.defineLazily(module.exports, 'createSecretKey KeyObject', (name) => require('crypto/keys')[name], true);
 native.defineLazily(module.exports, 'webcrypto', () => require('web/crypto'), true);
 native.defineLazily(module.exports, 'subtle', () => require('web/crypto').subtle, true);
 errors.defineAbsent(
   module.exports,
   'crypto',
-  'createCipheriv createDecipheriv createSign createVerify sign verify generateKey generateKeySync generateKeyPair ' +
-    'generateKeyPairSync createSecretKey createPublicKey createPrivateKey publicEncrypt privateDecrypt createECDH ' +
+  'createSign createVerify sign verify generateKey generateKeySync generateKeyPair ' +
+    'generateKeyPairSync createPublicKey createPrivateKey publicEncrypt privateDecrypt createECDH ' +
     'createDiffieHellman getDiffieHellman diffieHellman privateEncrypt publicDecrypt generatePrime generatePrimeSync ' +
     'checkPrime checkPrimeSync getCurves getCipherInfo X509Certificate',
-  'there are no ciphers or key objects, only createHash, createHmac, pbkdf2, scrypt, hkdf and random values',
+  'there are no public keys, only createHash, createHmac, createCipheriv for AES, pbkdf2, scrypt, hkdf and random values',
 );

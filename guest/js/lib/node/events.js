@@ -49,11 +49,12 @@ function wrapOnce(emitter, name, listener) {
   function onceWrapper(...args) {
     if (hasFired) return undefined;
     hasFired = true;
-    emitter.removeListener(name, onceWrapper);
+    emitter.removeListener(name, wrapper);
     return listener.apply(emitter, args);
   }
-  onceWrapper.listener = listener;
-  return onceWrapper;
+  const wrapper = onceWrapper.bind();
+  wrapper.listener = listener;
+  return wrapper;
 }
 
 function unhandled(error) {

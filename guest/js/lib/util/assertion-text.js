@@ -33,11 +33,12 @@ function diffLines(actual, expected) {
       same.push(`  ${left.length > right.length ? left : right}`);
       continue;
     }
-    lines.push(...abridge(same.splice(0), 1, 2));
+    lines.push(...abridge(same.splice(0), 2, 2));
     if (left !== undefined) lines.push(`+ ${left}`);
     if (right !== undefined) removed.push(`- ${right}`);
   }
-  const all = [...lines, ...removed, ...same.slice(0, 1), ...abridge(ending, 3, 1)];
+  if (ending.length > 4) ending.splice(1, ending.length - 4, '...');
+  const all = [...lines, ...removed, ...same.slice(0, 2), ...ending];
   return all.length > MOST_LINES ? [...all.slice(0, MOST_LINES), '...'] : all;
 }
 

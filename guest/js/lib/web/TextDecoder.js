@@ -47,7 +47,7 @@ module.exports = class TextDecoder {
       throw require('errors').coded(RangeError, 'ERR_ENCODING_NOT_SUPPORTED', message);
     }
     const fields = { encoding: this.#encoding.name, fatal: Boolean(options?.fatal), ignoreBOM: Boolean(options?.ignoreBOM) };
-    for (const name in fields) Object.defineProperty(this, name, { value: fields[name] });
+    for (const name in fields) Object.defineProperty(this, name, { value: fields[name], enumerable: true });
   }
 
   decode(input, options) {
