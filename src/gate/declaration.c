@@ -10,7 +10,7 @@ typedef struct {
     nc_buf *out;
     size_t end;
     const nc_schema *open[DEEPEST];
-    int depth;
+    int depth, indent;
     bool has_comments;
 } writer;
 
@@ -64,13 +64,13 @@ static bool is_required(const nc_schema *schema, nacre_str key) {
     return false;
 }
 
-static void begin_member(writer *w, int depth) {
-    nc_buf_addf(w->out, "%s%*s", w->has_comments ? "\n" : "", w->has_comments ? 2 * depth : 1, "");
+static void begin_member(writer *w) {
+    nc_buf_addf(w->out, "%s%*s", w->has_comments ? "\n" : "", w->has_comments ? 2 * w->indent : 1, "");
 }
 
 static void add_member(writer *w, nacre_str key, const nc_schema *schema, bool is_needed) {
     const nc_json *about = schema ? nc_json_get(schema->source, "description") : NULL;
-    begin_member(w, w->depth);
+    begin_member(w);
     if (w->has_comments && schema)
         add_comment(w->out, about && about->type == NC_JSON_STRING ? about->text : NC_LIT(""), schema->source);
     (is_identifier(key) ? nc_buf_add : nc_json_write_string)(w->out, key);
@@ -90,6 +90,7 @@ static void add_object(writer *w, const nc_schema *schema) {
         return;
     }
     nc_buf_addc(w->out, '{');
+    w->indent++;
     for (uint32_t i = 0; named && i < named->value->object.count && has_room(w); i++) {
         nacre_str key = named->value->object.members[i].key;
         add_member(w, key, named->parts[i], is_required(schema, key));
@@ -99,10 +100,11 @@ static void add_object(writer *w, const nc_schema *schema) {
         if (!named || !nc_json_find(named->value, key)) add_member(w, key, NULL, true);
     }
     if (has_patterns || (rest && rest->parts[0]->types) || !has_room(w)) {
-        begin_member(w, w->depth);
+        begin_member(w);
         nc_buf_adds(w->out, "[key: string]: unknown;"); /* Its type would have to fit the named members too. */
     }
-    begin_member(w, w->depth - 1);
+    w->indent--;
+    begin_member(w);
     nc_buf_addc(w->out, '}');
 }
 
