@@ -19,6 +19,8 @@ def result_of(script, *options):
         ("export NAME=value\necho $NAME", "looks like shell"),
         ("#!/bin/bash\nset -e\nmkdir out", "looks like shell"),
         ("pwd", "looks like shell"),
+        ("Here is the code:\n```js\nconsole.log(1)\n```", "send one block of code"),
+        ("```js\nconsole.log(1)\n```\nand then\n```js\nconsole.log(2)\n```", "send one block of code"),
         ("import os\nprint(os.getcwd())", "looks like Python"),
         ("print('hello')", "looks like Python"),
         ("require('https')", "use fetch()"),

@@ -76,3 +76,8 @@ def test_an_abort_rejects():
 def test_a_choice_about_redirects_is_passed_on():
     _, seen = run("await fetch('https://example.com/', {redirect: 'manual'}); 0")
     assert seen[0]["redirect"] == "manual"
+
+
+def test_a_secret_can_be_named_in_the_options():
+    _, seen = run("(await fetch('https://example.com', {auth: {secret: 'github'}})).ok")
+    assert seen[0]["auth"] == {"secret": "github"}

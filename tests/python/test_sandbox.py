@@ -227,3 +227,24 @@ def test_first_steps():
 def test_other_spellings_of_a_test_suggest_the_one_with_the_same_meaning(typed, meant):
     with pytest.raises(nacre.ConfigError, match=f'did you mean "{meant}"'):
         nacre.Sandbox(grants=[{"tool": "a", "where": {"x": {typed: 5}}}])
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "advice"),
+    [
+        ("get-weather", "get_weather", 'tools["get-weather"]'),
+        ("sky.get_weather", "getWeather", "tools.sky.get_weather"),
+    ],
+)
+def test_a_tool_under_another_spelling_is_suggested_only_if_it_is_granted(name, typed, advice):
+    tools = {name: lambda: 4}
+    assert f"Did you mean {advice}?" in nacre.Sandbox(tools).js(f"{typed}()").error.message
+    assert nacre.Sandbox(tools).js(f"{advice}()").value == 4
+    assert nacre.Sandbox(tools, grants=[]).js(f"{typed}()").error.message == f"{typed} is not defined"
+
+
+def test_nested_objects_are_declared_two_spaces_deeper():
+    inner = {"type": "object", "properties": {"x": {"type": "integer"}}}
+    schema = {"type": "object", "properties": {"rows": {"type": "array", "items": inner}}}
+    box = nacre.Sandbox([{"name": "put", "input_schema": schema, "handler": lambda **_: None}])
+    assert "{\n  rows?: Array<{\n    x?: number;\n  }>;\n}" in box.describe()

@@ -14,7 +14,7 @@ function readDataUrl(url) {
   return { status: 200, status_text: 'OK', headers: { 'content-type': type || 'text/plain;charset=US-ASCII' }, body: bytes };
 }
 
-async function send(request, url) {
+async function send(request, url, auth) {
   if (!native.toolInfo(TOOL)) {
     throw failure(`no network was granted, so ${url} cannot be reached; listTools() shows what was`, 'ERR_NOT_AVAILABLE');
   }
@@ -22,6 +22,7 @@ async function send(request, url) {
   const body = await takeContent(request);
   if (body !== null) args.body = body;
   if (request.redirect !== 'follow') args.redirect = request.redirect;
+  if (auth !== undefined) args.auth = auth;
   try {
     return await native.callTool(TOOL, args);
   } catch (cause) {
@@ -42,7 +43,7 @@ module.exports = async function fetch(input, init) {
   const signal = init?.signal ?? (input instanceof Request ? input.signal : undefined);
   signal?.throwIfAborted();
   const url = request.url.replace(/#.*/s, '');
-  const sent = url.startsWith('data:') ? Promise.resolve(readDataUrl(url)) : send(request, url);
+  const sent = url.startsWith('data:') ? Promise.resolve(readDataUrl(url)) : send(request, url, init?.auth);
   const reply = await (signal ? unlessAborted(sent, signal) : sent);
   const body = reply?.body ?? null;
   if (!Number.isInteger(reply?.status) || !(body === null || typeof body === 'string' || body instanceof Uint8Array)) {
