@@ -1,5 +1,6 @@
 #include "tools/exposure.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -16,13 +17,15 @@ bool nc_exposure_replace(nc_buf *out, const nacre_host *host, nacre_str text) {
     return has_secret;
 }
 
-/* A path that does not exist yet is where its nearest ancestor is. `folder` is a real path. */
-static bool is_inside(const char *path, const char *folder) {
+/* A path that does not exist yet is where its nearest ancestor is. `folder` is a real path. Sets `*status`
+ * if there is no telling. */
+static bool is_inside(nacre_status *status, const char *path, const char *folder, nacre_error *err) {
     char start[PATH_MAX], real[PATH_MAX];
     (void)snprintf(start, sizeof start, "%s%s", *path == '/' ? "" : "./", path);
     while (!realpath(*start ? start : "/", real)) {
         char *slash = strrchr(start, '/');
-        if (!slash) return false;
+        if (errno == ENOMEM) *status = nc_out_of_memory(err);
+        if (!slash || *status != NACRE_OK) return false;
         *slash = 0;
     }
     size_t len = strcmp(folder, "/") == 0 ? 0 : strlen(folder);
@@ -39,7 +42,7 @@ static nacre_status check_state(const char *folder, bool is_writable, nacre_erro
         nc_buf path = nc_buf_make(NULL, SIZE_MAX);
         if (nc_state_path(&path, kept[i].name, NULL) == NACRE_ENOMEM) status = nc_out_of_memory(err);
         if (path.len && (is_writable || (kept[i].is_secret && access(path.ptr, F_OK) == 0)) &&
-            is_inside(path.ptr, folder))
+            is_inside(&status, path.ptr, folder, err))
             status = nc_fail(err, NACRE_ECONFIG, "scripts could %s %s; mount another folder, or move NACRE_HOME",
                              is_writable ? "write" : "read", path.ptr);
         nc_buf_dispose(&path);
@@ -49,17 +52,21 @@ static nacre_status check_state(const char *folder, bool is_writable, nacre_erro
 
 nacre_status nc_exposure_check_mount(const nacre_host *host, const char *folder, bool is_writable, nacre_error *err) {
     char real[PATH_MAX], path[PATH_MAX];
-    if (!realpath(folder, real)) return NACRE_OK; /* The mount itself will fail. */
-    for (size_t i = 0; i < host->secret_count; i++) {
+    if (!realpath(folder, real)) /* If the folder is missing, the mount itself will fail and say so. */
+        return errno == ENOENT || errno == ENOTDIR || errno == EACCES
+                   ? NACRE_OK
+                   : nc_fail(err, NACRE_ESYSTEM, "cannot tell where %s leads: %s", folder, strerror(errno));
+    nacre_status status = NACRE_OK;
+    for (size_t i = 0; status == NACRE_OK && i < host->secret_count; i++) {
         const nc_json *file = nc_json_get(host->secrets[i].source, "file");
         if (!file) continue;
         (void)snprintf(path, sizeof path, "%s/%.*s", file->text.ptr[0] == '/' ? "" : host->folder, (int)file->text.len,
                        file->text.ptr);
-        if (is_inside(path, real))
+        if (is_inside(&status, path, real, err))
             return nc_fail(err, NACRE_ECONFIG, "scripts could read the secret \"%.*s\"; move %.*s out of the folder",
                            NC_FMT(host->secrets[i].name), NC_FMT(file->text));
     }
-    return check_state(real, is_writable, err);
+    return status == NACRE_OK ? check_state(real, is_writable, err) : status;
 }
 
 /* What is malformed is left for the sandbox to refuse. */
