@@ -116,9 +116,9 @@ static nc_tool_code judge_rate(const nc_rate *rate, int64_t now, nc_buf *why) {
 }
 
 bool nc_grant_matches(const nc_grant *grant, const nc_json *args, nc_buf *why, nc_work *work) {
-    if (nc_where_test(&grant->where, args, work) == NC_YES) return true;
-    if (why) nc_where_explain(why, &grant->where, args, work);
-    return false;
+    const nc_json *miss = nc_where_find_other(&grant->where, args, NC_YES, work);
+    if (miss && why) nc_where_explain(why, &grant->where, miss, work);
+    return !miss;
 }
 
 nc_tool_code nc_grant_afford(const nc_grant *grant, const nc_json *args, int64_t now, nc_buf *why, nc_work *work) {

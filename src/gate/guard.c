@@ -44,7 +44,7 @@ static bool is_armed(nc_guard *guard, nc_family *family) {
 }
 
 bool nc_guard_applies(nc_guard *guard, nc_family *family, const nc_json *args, nc_work *work) {
-    return (!guard->after.len || is_armed(guard, family)) && nc_where_test(&guard->where, args, work) != NC_NO;
+    return (!guard->after.len || is_armed(guard, family)) && nc_where_find_other(&guard->where, args, NC_NO, work);
 }
 
 /* ---- A guard that can never apply is probably misspelt, and would leave its tool unguarded. ---- */

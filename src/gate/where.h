@@ -63,6 +63,9 @@ typedef struct nc_where {
 /* `where` may be NULL, which always holds. */
 nacre_status nc_where_load(nc_where *out, const nc_loader *loader, const nc_json *where);
 nc_truth nc_where_test(const nc_where *where, const nc_json *args, nc_work *work);
+/* Tests a call as it is, and then with each secret that its headers name as its `auth`. Returns the first of those that
+ * does not give `truth`, or NULL. */
+const nc_json *nc_where_find_other(const nc_where *where, const nc_json *args, nc_truth truth, nc_work *work);
 /* For a `where` that does not hold: how many of its members do not, and what to change. */
 size_t nc_where_count_misses(const nc_where *where, const nc_json *args, nc_work *work);
 void nc_where_explain(nc_buf *out, const nc_where *where, const nc_json *args, nc_work *work);

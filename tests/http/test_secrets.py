@@ -180,3 +180,20 @@ def test_a_terminal_does_not_show_the_value(tmp_path):
     assert (tmp_path / "secrets/key").read_text().endswith("\nabcd")
     os.close(ours)
     os.close(theirs)
+
+
+@pytest.mark.parametrize(
+    ("policy", "allowed"),
+    [
+        ({"guards": [{"tool": "http.request", "where": {"auth": {"exists": True}}, "then": "deny"}]}, ""),
+        ({"grants": [{"tool": "http.request", "where": {"auth": {"exists": False}}}]}, ""),
+        ({"grants": [{"tool": "http.request", "where": {"auth.secret": {"eq": "key"}}}]}, "auth: {secret: 'key'},"),
+    ],
+)
+def test_a_condition_on_auth_sees_a_placeholder(run, server, policy, allowed):
+    script = f"""
+        await http.request({{url: A, {allowed} headers: {{x: '{"{{secret:key}}" if allowed else "plain"}'}}}});
+        return code(http.request({{url: A, {allowed} headers: {{x: 'a', y: '{"{{secret:key}} {{secret:other}}"}'}}}}));
+    """
+    result = run(script, secrets=BOUND | {"other": BOUND["key"]}, variables={"KEY": VALUE}, **policy)
+    assert (result["value"].partition(":")[0], len(server.seen)) == ("denied", 1)
