@@ -46,7 +46,7 @@ static bool take_range(uint64_t *bits, const char **at, int field) {
     if (**at == '/') ++*at, step = take_value(at, MINUTE);
     if (field == WEEKDAY && first > 0 && last == 0) last = 7; /* as in fri-sun */
     if (first < 0 || first < kinds[field].least || last > kinds[field].most || first > last || step < 1 ||
-        step > kinds[field].most)
+        step > kinds[field].most + (field <= HOUR))
         return false;
     for (; first <= last; first += step) *bits |= UINT64_C(1) << (field == WEEKDAY ? first % 7 : first);
     return true;

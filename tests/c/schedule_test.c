@@ -1,3 +1,4 @@
+#include <stdio.h>
 #include <time.h>
 
 #include "agent/schedule.h"
@@ -38,6 +39,7 @@ TEST(the_next_times_are_right) {
          "Asia/Kolkata",
          "2030-01-01 00:00",
          {"2030-01-05 03:35", "2030-01-05 04:25", "2030-01-05 11:35"}},
+        {"cron", "*/60 */24 * * *", "UTC", "2030-01-01 00:00", {"2030-01-02 00:00"}},
         {"every", "1d", "Europe/Oslo", "2030-03-30 12:00", {"2030-03-31 12:00", "2030-04-01 12:00"}},
         {"at", "2030-03-31T02:30", "Europe/Oslo", "2030-01-01 00:00", {"2030-03-31 01:30", "1970-01-01 00:00"}},
         {"at", "2030-03-31T09:00", "Europe/Oslo", "2030-01-01 00:00", {"2030-03-31 07:00"}},
@@ -53,6 +55,38 @@ TEST(the_next_times_are_right) {
             check_row("%s, %s", rows[i].text, rows[i].times[step]);
             CHECK_OK(nc_schedule_next(&time, &schedule, time, time, &check_error));
             CHECK_INT(time, from_utc(rows[i].times[step]));
+        }
+    }
+}
+
+static int64_t wall_at(int64_t time) {
+    struct tm fields;
+    return time + localtime_r(&time, &fields)->tm_gmtoff;
+}
+
+/* The rule said another way: each day's time is due at the first moment that the clocks have reached it. The years have
+ * changes of half an hour and two hours, at midnight, in Ramadan, and a day that Samoa skipped. */
+TEST(a_fixed_time_runs_once_in_every_zone) {
+    static const char *const zones[] = {"America/New_York", "Australia/Lord_Howe", "America/Havana",  "America/Nuuk",
+                                        "Antarctica/Troll", "Africa/Casablanca",   "Pacific/Chatham", "Pacific/Apia"};
+    if (nc_zone_check(NC_LIT("America/Nuuk"), NULL) != NACRE_OK) check_skip("this machine has no time zones");
+    for (size_t row = 0; row < NC_COUNT(zones) * 20; row++) {
+        const char *zone = zones[row / 20];
+        int minute = (int)(23 * 60 + row % 10 * 30) % 1440, is_weekly = row % 20 >= 10;
+        char text[32];
+        (void)snprintf(text, sizeof text, "%d %d * * %s", minute % 60, minute / 60, is_weekly ? "sun" : "*");
+        check_row("%s in %s", text, zone);
+        nc_zone_use(zone);
+        int64_t first = from_utc(strstr(zone, "Apia") ? "2011-03-01 00:00" : "2025-02-01 00:00"), now = 0;
+        for (int64_t day = first; day < first + INT64_C(330) * 86400; day += 86400) {
+            int64_t wall = day + (int64_t)minute * 60, due = wall - INT64_C(15) * 3600, next;
+            if (is_weekly && day / 86400 % 7 != 3) continue;
+            while (wall_at(due) < wall) due += 900;
+            if (now && due > now) {
+                CHECK_OK(nc_crontab_next(&next, text, now, &check_error));
+                CHECK_INT(next, due);
+            }
+            now = due;
         }
     }
 }
