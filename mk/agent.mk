@@ -11,6 +11,10 @@ $(OBJ)/sqlite3.o: $(DEPS)/sqlite.stamp $(TOOLCHAIN)
 $(OBJ)/src/agent/db.o: $(DEPS)/sqlite.stamp
 $(OBJ)/src/agent/db.o $(BUILD)/tidy/src/agent/db.ok: HOST_CPPFLAGS += -isystem $(SQLITE)
 
+$(OBJ)/src/agent/link/link.o: $(DEPS)/llhttp.stamp
+$(OBJ)/src/agent/link/link.o $(BUILD)/tidy/src/agent/link/link.ok: HOST_CPPFLAGS += -isystem $(DEPS)/llhttp/include
+
 $(OUT)/tests/schedule: $(call objects,$(addprefix src/agent/,crontab.c schedule.c text.c))
 
-test-python: $(if $(PYTEST),$(if $(findstring tests/agent,$(PYTEST)),$(DEPS)/programs/bubblewrap.stamp))
+AGENT_PROGRAMS := $(DEPS)/programs/bubblewrap.stamp $(DEPS)/programs/poppler.stamp $(DEPS)/yt-dlp.stamp
+test-python: $(if $(PYTEST),$(if $(findstring tests/agent,$(PYTEST)),$(AGENT_PROGRAMS)),$(AGENT_PROGRAMS))

@@ -1,4 +1,4 @@
-"""The agent, against the tests' servers on loopback. Its state is in the build folder, so syncs reach a real disk."""
+"""The agent, against the tests' servers on loopback, over TLS. Its state is in the build folder, on a real disk."""
 
 import importlib
 import json
@@ -18,7 +18,7 @@ from harness import BUILD, NACRE, OURS, ROOT, Row, Sample, agree, race, whole_pr
 sys.path.append(str(ROOT / "tests/agent"))
 vendors: Any = importlib.import_module("vendors")
 
-OWNER, TURNS = 11, 41
+OWNER, TURNS, RENEWAL_SECONDS = 11, 41, 3
 SAVE = {"name": "sum", "description": "Adds.", "inputs": {"a": 2, "b": 3}}
 
 
@@ -67,17 +67,23 @@ def gateway(model: Any, telegram: Any, env: dict[str, str]) -> Iterator[Row]:
             exchange(telegram, "2+3")
             yield Row("A saved script from Telegram", median_turn(telegram, "2+3", "5"), ceiling=0.01)
             await_poll(telegram)
-            yield Row("The idle gateway after those, resident", memory(process.pid, "VmRSS"), unit="bytes")
+            yield Row("The gateway just after those, resident", memory(process.pid, "VmRSS"), unit="bytes")
+            time.sleep(RENEWAL_SECONDS + 1)
+            renewed = memory(process.pid, "VmRSS")
+            yield Row("The same once it has been idle for `renew_after`", renewed, ceiling=10 << 20, unit="bytes")
         finally:
             process.terminate()
 
 
 def measure() -> Iterator[Row]:
-    model, telegram = vendors.start_provider(), vendors.start_telegram()
     with tempfile.TemporaryDirectory(dir=BUILD) as home:
+        certificate = vendors.make_certificate(Path(home, "certificates"))
+        model, telegram = vendors.start_provider(certificate), vendors.start_telegram(certificate)
         settings = {"model": "openai/m", "telegram": {"url": telegram.url, "users": [OWNER]}}
+        settings["renew_after"] = f"{RENEWAL_SECONDS}s"
         Path(home, "agent.json").write_text(json.dumps(settings))
         env = {"PATH": os.defpath, "NACRE_HOME": home, "OPENAI_BASE_URL": model.url, "OPENAI_API_KEY": vendors.KEY}
+        env["SSL_CERT_DIR"] = f"{certificate.parent}:/etc/ssl/certs"
         yield from gateway(model, telegram, env | {"TELEGRAM_BOT_TOKEN": vendors.TOKEN})
         command = ["/usr/bin/env", "-i", *(f"{name}={value}" for name, value in env.items()), str(NACRE)]
         whole = race({OURS: lambda: Sample(whole_process(20, *command, "agent", "-m", "2+3")[0], None)})

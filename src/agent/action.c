@@ -135,9 +135,6 @@ static nacre_status report(nc_action *out, nc_arena *arena, nacre_sandbox *sandb
     *(is_suspended ? &out->save : &out->text) = nc_keep_bytes(arena, &bytes);
     if (is_suspended) out->pending = nc_at(nc_parse(arena, nacre_result_pending(result)), "0", NC_JSON_OBJECT);
     out->has_failed = nacre_result_status(result) != NACRE_RUN_OK || nacre_result_exit_code(result) != 0;
-    const nacre_call_record *call;
-    for (size_t i = 0; (call = nacre_result_call(result, i)); i++)
-        out->is_from_outside |= call->outcome != NACRE_OUTCOME_DENIED && nc_tool_reads_outside(call->tool);
     if (!nc_trim(out->text).len) out->text = NC_LIT("(no output)");
     return status;
 }

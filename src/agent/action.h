@@ -7,7 +7,7 @@
 
 typedef struct {
     nacre_str text;
-    bool has_failed, is_from_outside;
+    bool has_failed;
     nc_script to_save;      /* if it has a name */
     nacre_str save;         /* if the run was suspended */
     const nc_json *pending; /* then, the call that it waits on */

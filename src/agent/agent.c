@@ -13,7 +13,7 @@
 #include "tools/secret_store.h"
 #include "tools/state.h"
 
-enum { LARGEST_FILE = 16 << 20, STOP_CHECK_US = 10000 };
+enum { LARGEST_FILE = 16 << 20, STOP_CHECK_MS = 100 };
 
 static nacre_status make_home(nc_agent *agent, nacre_error *err) {
     nc_buf path = nc_new_text();
@@ -60,13 +60,13 @@ nacre_status nc_agent_open(nc_agent *agent, nacre_error *err) {
     nc_arena *arena = &agent->arena;
     nacre_str text = {0};
     agent->locks = -1;
-    agent->http.reaches_anywhere = true;
     nacre_status status = make_home(agent, err);
     if (status == NACRE_OK) status = read_file(&text, arena, (agent->settings_path = find_settings(agent)).ptr, err);
     agent->has_settings_file = text.ptr != NULL;
     if (status == NACRE_OK)
         status = nc_settings_load(&agent->settings, arena, agent->settings_path, text.ptr ? text : NC_LIT("{}"), err);
     if (status != NACRE_OK) return status;
+    agent->link.proxy = agent->settings.proxy.len ? agent->settings.proxy.ptr : NULL;
     nc_zone_use(agent->settings.zone.ptr);
     const char *locks = nc_format(arena, "%t/agent.lock", agent->home).ptr;
     if ((agent->locks = open(locks, O_RDWR | O_CREAT | O_CLOEXEC, 0600)) < 0)
@@ -77,7 +77,7 @@ nacre_status nc_agent_open(nc_agent *agent, nacre_error *err) {
 void nc_agent_close(nc_agent *agent) {
     nacre_host_free(agent->host);
     nacre_audit_file_close(agent->audit);
-    nc_http_client_dispose(&agent->http);
+    nc_link_dispose(&agent->link);
     nc_db_close(&agent->db);
     if (agent->locks >= 0) close(agent->locks);
     nc_arena_dispose(&agent->arena);
@@ -103,8 +103,10 @@ nacre_status nc_agent_credential(nacre_str *out, nc_arena *arena, const char *va
 }
 
 bool nc_agent_pause(nc_agent *agent, int64_t ns) {
-    for (int64_t until = nc_add_capped(nc_now(), ns); !nc_agent_is_stopped(agent); usleep(STOP_CHECK_US))
-        if (nc_now() >= until) return true;
+    for (int64_t until = nc_add_capped(nc_now(), ns), left; !nc_agent_is_stopped(agent);) {
+        if ((left = until - nc_now()) <= 0) return true;
+        poll(NULL, 0, (int)NC_MIN(left / NC_MS + 1, STOP_CHECK_MS));
+    }
     return false;
 }
 

@@ -3,25 +3,27 @@
 #define NC_AGENT_H
 
 #include "agent/db.h"
+#include "agent/link/link.h"
 #include "base/document.h"
 #include "nacre_host.h"
-#include "net/http.h"
 
 /* agent.json. Text that was not given is "". */
 typedef struct {
     nc_document document;
-    nacre_str model, zone, config, audit, transcription_model, telegram_url;
+    nacre_str model, zone, config, audit, transcription_model, telegram_url, proxy;
     const nc_json *allow;   /* a list of {tool, where}, or NULL */
     const nc_json *options; /* more members for each request to the model, or NULL */
+    const nc_json *headers; /* more headers for it, or NULL */
     const nc_json *users;   /* Telegram's numbers for them, or NULL */
     bool streams, has_tool_calls;
-    int64_t context_tokens, heartbeat_seconds;               /* or 0 */
+    int64_t context_tokens, heartbeat_seconds; /* or 0 */
+    int64_t renewal_seconds;
     int64_t reply_tokens, model_calls, turn_tokens, turn_ms; /* limits */
 } nc_settings;
 
 /* The terminal or the gateway. Any function but `is_stopped` may be NULL. */
 typedef struct nc_front {
-    bool (*is_stopped)(struct nc_front *front); /* asked every few milliseconds */
+    bool (*is_stopped)(struct nc_front *front); /* asked after a signal, and ten times a second at least */
     void (*on_text)(struct nc_front *front, nacre_str piece);
     void (*on_note)(struct nc_front *front, nacre_str line);
     /* Must answer. Without it the run is suspended, and `on_question` is called in the transaction that keeps it. */
@@ -31,6 +33,8 @@ typedef struct nc_front {
     void (*on_end)(struct nc_front *front, int64_t session, bool has_failed, nacre_str text);
     /* Reads a secret's value from the user and stores it. */
     nacre_status (*on_secret)(struct nc_front *front, nacre_str name, nacre_error *err);
+    /* A request has gone to the model, so there is time to spare. */
+    void (*on_asked)(struct nc_front *front);
 } nc_front;
 
 typedef struct {
@@ -40,8 +44,8 @@ typedef struct {
     nc_settings settings;
     nc_db db;
     int locks;
-    nc_http_client http; /* for addresses that the user configured */
-    nacre_host *host;    /* made on first use */
+    nc_link link;
+    nacre_host *host; /* made on first use */
     nacre_audit_file *audit;
     nc_front *front;
 } nc_agent;

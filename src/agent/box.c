@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
+#include "agent/transcript.h"
 #include "base/clock.h"
 #include "tools/host.h"
 
@@ -49,6 +50,8 @@ static nacre_status open_host(nc_agent *agent, nacre_error *err) {
     NC_EACH (mount, nc_at(&agent->host->config.root, "mounts", NC_JSON_ARRAY))
         if (status == NACRE_OK) status = check_mount(agent, mount, err);
     if (status == NACRE_OK && settings->audit.len) status = nacre_audit_file_open(&agent->audit, settings->audit, err);
+    if (status == NACRE_OK) status = check_apart(agent, settings->audit, err);
+    if (status != NACRE_OK) nacre_audit_file_close(agent->audit), agent->audit = NULL;
     if (status != NACRE_OK) nacre_host_free(agent->host), agent->host = NULL;
     return status;
 }
@@ -60,6 +63,18 @@ static bool on_event(nacre_str json, void *user) {
     box->was_rejected |= nc_str_is(nc_text_at(event, "verdict"), "reject");
     nc_arena_dispose(&arena);
     return !box->agent->audit || nacre_audit_file_write(json, box->agent->audit);
+}
+
+nacre_status nc_box_restore_marks(nc_box *box, nc_arena *arena, nacre_sandbox *sandbox, nacre_error *err) {
+    nc_db *db = &box->agent->db;
+    nc_buf marks = nc_new_text();
+    for (nc_cell **row = nc_select(db, arena, "SELECT tool FROM marks WHERE session = ?", NC_NUMBER(box->session));
+         *row; row++) {
+        nc_write(&marks, "%s%T", marks.len ? "," : "", (*row)[0].text);
+        box->has_read_outside |= nc_tool_reads_outside((*row)[0].text);
+    }
+    nacre_str json = nc_format(arena, "{\"marks\":[%t]}", nc_keep(arena, &marks));
+    return nc_db_end(db, err) ? NACRE_ESYSTEM : nacre_sandbox_set_provenance(sandbox, json, err);
 }
 
 nacre_status nc_box_new_base(nacre_sandbox **out, nc_box *box, nacre_error *err) {
@@ -100,6 +115,7 @@ nacre_status nc_box_open(nc_box *box, nacre_error *err) {
     nacre_sandbox *base;
     nacre_child_options options = {sizeof options};
     nacre_status status = nc_box_new_base(&base, box, err);
+    if (status == NACRE_OK) status = nc_box_restore_marks(box, &arena, base, err);
     if (status == NACRE_OK) status = nc_asking_policy(&options.policy, box, &arena, base, err);
     if (status == NACRE_OK) status = nacre_sandbox_child(&box->sandbox, base, &options, err);
     nacre_sandbox_free(base);
@@ -112,13 +128,26 @@ void nc_box_close(nc_box *box) {
     box->sandbox = NULL;
 }
 
+/* A script that catches a rejection must not reach its end another way. The mark is stored before the call, so that no
+ * kill can leave its result without it. */
+static nacre_status admit(nc_box *box, nacre_str tool, nacre_error *err) {
+    if (box->was_rejected)
+        return nc_fail(err, NACRE_ESTATE, "this call was not made, since an earlier one was rejected");
+    nc_session_mark(box->agent, box->session, tool);
+    return nc_db_end(&box->agent->db, err);
+}
+
 static void serve_call(nc_box *box, nacre_call *call) {
+    nacre_error err;
+    if (admit(box, nacre_call_tool(call), &err) != NACRE_OK) {
+        nacre_call_fail(call, nacre_cstr(err.message));
+        return;
+    }
     nc_arena arena = {0};
     nc_agent_note(box->agent, nc_format(&arena, "calling %t", nacre_call_tool(call)));
     const nc_agent_tool *tool = nacre_call_user(call);
     if (!nacre_host_dispatch(box->agent->host, call)) {
         nc_buf result = nc_new_text();
-        nacre_error err;
         nacre_status status = tool->serve(&result, box, &arena, nc_parse(&arena, nacre_call_args(call)), &err);
         if (nc_db_end(&box->agent->db, &err) || status)
             nacre_call_fail(call, nacre_cstr(err.message));

@@ -6,11 +6,12 @@
 
 typedef struct {
     nc_agent *agent;
+    int64_t session;        /* whose marks it has, or 0 */
     nacre_sandbox *sandbox; /* made on first use */
     nacre_sandbox *running;
     bool was_rejected; /* a call was, since the turn began */
     bool has_new_secret;
-    bool has_read_outside; /* in a result that the model still sees, which a new sandbox has no mark of */
+    bool has_read_outside; /* by its session's marks */
     int64_t deadline;      /* which moves on while a person is asked */
 } nc_box;
 
@@ -25,6 +26,7 @@ nacre_status nc_box_open(nc_box *box, nacre_error *err);
 void nc_box_close(nc_box *box);
 /* A sandbox with the user's configuration, the agent's tools and its files, but without the guards that ask. */
 nacre_status nc_box_new_base(nacre_sandbox **out, nc_box *box, nacre_error *err);
+nacre_status nc_box_restore_marks(nc_box *box, nc_arena *arena, nacre_sandbox *sandbox, nacre_error *err);
 /* Runs to the end, or until suspended. `answer` is for resuming, and may be NULL. */
 nacre_status nc_box_run(nacre_result **out, nc_box *box, nacre_sandbox *sandbox, nacre_run_options options,
                         const nc_answer *answer, nacre_error *err);

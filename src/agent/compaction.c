@@ -36,16 +36,24 @@ static void write_message(nc_buf *out, nc_arena *arena, const nc_message *messag
              nc_abridge(arena, nc_format(arena, "%t%t", message->text, code), most));
 }
 
+/* Gives where the summary is to end. The turn before this one stays as it is if it is short, as this may refer to it.
+ */
+static size_t end_of_summary(const nc_session *session, size_t room) {
+    for (size_t at = session->turn, size = 0; at > 1 && (size += size_of(&session->messages[--at])) < room / 8;)
+        if (session->messages[at].role == NC_ROLE_USER) return at;
+    return session->turn;
+}
+
 /* What is too long for one request is summarised in pieces, each with the summary so far. */
 nacre_status nc_compact(nc_model *model, nc_arena *arena, const nc_session *session, int64_t deadline,
                         nacre_error *err) {
-    size_t room = nc_prompt_room(model, arena);
+    size_t room = nc_prompt_room(model, arena), end = end_of_summary(session, room);
     nacre_str summary = session->summary;
-    for (size_t at = 0; at < session->turn;) {
+    for (size_t at = 0; at < end;) {
         nc_buf piece = nc_new_text();
         if (summary.len) nc_write(&piece, "Summary so far: %t\n\n", summary);
         do write_message(&piece, arena, &session->messages[at++], room / 4);
-        while (at < session->turn && piece.len < room / 2);
+        while (at < end && piece.len < room / 2);
         nc_message question = {NC_ROLE_USER, nc_keep(arena, &piece)}, reply;
         nacre_status status = nc_model_ask(
             &reply, model, arena, &(nc_prompt){nacre_cstr(instructions), &question, 1, NC_RUN_ABSENT}, deadline, err);
@@ -54,6 +62,6 @@ nacre_status nc_compact(nc_model *model, nc_arena *arena, const nc_session *sess
         summary = nc_abridge(arena, reply.text, room / 4);
     }
     nc_change(&model->agent->db, "UPDATE sessions SET summary = ?, summarised = ? WHERE id = ?", NC_TEXT(summary),
-              NC_NUMBER(session->messages[session->turn].id - 1), NC_NUMBER(session->id));
+              NC_NUMBER(session->messages[end].id - 1), NC_NUMBER(session->id));
     return nc_db_end(&model->agent->db, err);
 }

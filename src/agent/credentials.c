@@ -1,14 +1,18 @@
 /* Secrets that a script asked the user for, and the agent's own keys. No script or model ever holds one. */
 #include "agent/box.h"
 #include "agent/model/model.h"
+#include "base/clock.h"
 #include "tools/host.h"
 #include "tools/secret_store.h"
+
+/* A server of one's own takes any word for a key, and "none" or "test" must not vanish from results. */
+enum { SHORTEST_KEY = 8 };
 
 static nacre_status scrub_credential(nacre_sandbox *sandbox, nc_arena *arena, const char *variable, const char *name,
                                      nacre_error *err) {
     nacre_str value;
     nacre_status status = nc_agent_credential(&value, arena, variable, name, err);
-    return status == NACRE_OK && value.len >= NC_SECRET_MIN ? nacre_sandbox_scrub(sandbox, value, err) : status;
+    return status == NACRE_OK && value.len >= SHORTEST_KEY ? nacre_sandbox_scrub(sandbox, value, err) : status;
 }
 
 static nacre_status read_hosts(nc_secret *out, nc_arena *arena, const nc_json *hosts, nacre_error *err) {
@@ -20,23 +24,27 @@ static nacre_status read_hosts(nc_secret *out, nc_arena *arena, const nc_json *h
     return NACRE_OK;
 }
 
-/* The list is replaced and not changed, since a call of an earlier run may still be reading it. */
+/* The list is replaced and not changed, since a call of an earlier run may still be reading it. A value that the user
+ * has changed or removed loses its name and hosts, and is still scrubbed. */
 static nacre_status bind_secret(nc_agent *agent, nc_arena *arena, nacre_str name, nacre_str hosts, nacre_error *err) {
     nacre_host *host = agent->host;
-    const nc_secret *known;
+    const nc_secret *known = NULL;
     nacre_str value;
-    if (nc_secret_for(&known, host, name, NULL, NULL) == NACRE_OK) return NACRE_OK;
+    if (nc_secret_for(&known, host, name, NULL, NULL) == NACRE_OK && known->source) return NACRE_OK;
     nacre_status status = nc_agent_credential(&value, arena, NULL, name.ptr, err);
-    if (status != NACRE_OK || value.len < NC_SECRET_MIN) return status;
+    bool is_stored = value.len >= NC_SECRET_MIN;
+    if (status != NACRE_OK || (known ? nc_str_eq(known->value, value) : !is_stored)) return status;
     nc_secret *secrets = nc_must(nc_arena_alloc(&agent->arena, host->secret_count + 1, sizeof *secrets)),
               *added = &secrets[host->secret_count];
     if (host->secret_count) memcpy(secrets, host->secrets, host->secret_count * sizeof *secrets);
+    if (known) secrets[known - host->secrets] = (nc_secret){NC_LIT(""), known->value};
     *added = (nc_secret){nc_copy(&agent->arena, name), nc_copy(&agent->arena, value)};
     if ((status = read_hosts(added, &agent->arena, nc_at(nc_parse(arena, hosts), "hosts", NC_JSON_ARRAY), err)))
         return status;
+    atomic_thread_fence(memory_order_release);
     host->secrets = secrets;
     atomic_thread_fence(memory_order_release);
-    host->secret_count++;
+    host->secret_count += is_stored;
     return NACRE_OK;
 }
 
@@ -74,7 +82,9 @@ nacre_status nc_credentials_ask(nc_buf *out, nc_box *box, nc_arena *arena, const
     nacre_str name = nc_copy(arena, nc_text_at(args, "name"));
     nacre_status status = check_unused(agent, arena, name, err);
     if (status == NACRE_OK) status = read_hosts(&(nc_secret){0}, arena, nc_json_get(args, "hosts"), err);
+    int64_t began = nc_now();
     if (status == NACRE_OK && agent->front->on_secret) status = agent->front->on_secret(agent->front, name, err);
+    box->deadline = nc_add_capped(box->deadline, nc_now() - began);
     if (status != NACRE_OK) return status;
     nc_change(&agent->db, "REPLACE INTO bindings VALUES (?, ?)", NC_TEXT(name), NC_TEXT(nc_format(arena, "%J", args)));
     box->has_new_secret = true;

@@ -36,7 +36,10 @@ static const char *const migrations[] = {
     "CREATE TABLE inbox (id INTEGER PRIMARY KEY, json TEXT NOT NULL);"
     "CREATE TABLE outbox (id INTEGER PRIMARY KEY, place TEXT NOT NULL, text TEXT NOT NULL, is_markdown INTEGER NOT "
     "NULL,"
-    " buttons TEXT NOT NULL);"};
+    " buttons TEXT NOT NULL);",
+    /* The tools that a conversation has called. The first version noted only whether one read outside. */
+    "CREATE TABLE marks (session INTEGER NOT NULL, tool TEXT NOT NULL, PRIMARY KEY (session, tool)) WITHOUT ROWID;"
+    "INSERT INTO marks SELECT DISTINCT session, 'chat.earlier' FROM messages WHERE failed & 4;"};
 
 struct nc_statement {
     const char *sql;

@@ -1,5 +1,6 @@
 /* Every tool asks first, unless it is one of the agent's harmless ones or the settings allow the call. */
 #include "agent/box.h"
+#include "agent/transcript.h"
 
 nacre_status nc_granted_list(const nc_json **out, nc_arena *arena, nacre_sandbox *sandbox, nacre_error *err) {
     nacre_bytes json;
@@ -55,6 +56,7 @@ static void write_guards(nc_buf *out, const nc_box *box, nc_arena *arena, nacre_
         nc_write(out, "%s%t}", out->len ? "," : "", guard);
         return;
     }
+    nc_write(out, "%s%t,\"after\":\"" NC_CHAT_MARKS "\"}", out->len ? "," : "", guard);
     NC_EACH (tool, tools)
         if (nc_tool_reads_outside(nc_text_at(tool, "name")))
             nc_write(out, "%s%t,\"after\":%T}", out->len ? "," : "", guard, nc_text_at(tool, "name"));

@@ -2,6 +2,7 @@
 
 #include <time.h>
 
+#include "agent/gateway/gateway.h"
 #include "agent/scripts.h"
 #include "agent/turn.h"
 #include "base/utf8.h"
@@ -10,7 +11,7 @@
 #define DUE "SELECT " COLUMNS " FROM jobs WHERE enabled AND next BETWEEN 1 AND ? ORDER BY next LIMIT 1"
 #define LAST_HEARTBEAT NC_LIT("heartbeat")
 
-enum { MOST_JOBS = 1000, LONGEST_NAME = 60, MOST_WAITING = 3 };
+enum { MOST_JOBS = 1000, LONGEST_NAME = 60, MOST_WAITING = 3, MOST_DONE = 20 };
 
 static nc_job job_of(const nc_cell *row) {
     return (nc_job){row[0].number, row[1].text,   {row[2].text, row[3].text, row[4].text},
@@ -150,16 +151,21 @@ bool nc_jobs_are_due(nc_agent *agent) {
     return is_due;
 }
 
+static nacre_str without_comments(nc_arena *arena, nacre_str text) {
+    nc_buf kept = nc_new_text();
+    for (const char *at = text.ptr, *start, *end; at; at = end ? end + strlen("-->") : NULL) {
+        end = (start = strstr(at, "<!--")) ? strstr(start, "-->") : NULL;
+        nc_buf_add(&kept, (nacre_str){at, start ? (size_t)(start - at) : strlen(at)});
+    }
+    return nc_keep(arena, &kept);
+}
+
 /* Headings, comments, blank lines, and items that are empty or ticked ask for nothing. */
-static bool has_work(nacre_str text) {
-    bool is_in_comment = false;
+static bool has_work(nc_arena *arena, nacre_str text) {
+    text = without_comments(arena, text);
     for (nacre_str line; nc_str_split(&line, &text, '\n');) {
-        line = nc_trim(line);
-        is_in_comment |= nc_str_starts(line, NC_LIT("<!--"));
-        bool is_idle = is_in_comment || nc_str_starts(line, NC_LIT("#")) || nc_str_starts(line, NC_LIT("- [x]"));
-        for (size_t i = 0; !is_idle && i < line.len; i++)
-            if (!nc_str_has(NC_LIT("-*[] \t"), line.ptr[i])) return true;
-        if (line.len && memmem(line.ptr, line.len, "-->", 3)) is_in_comment = false;
+        const char *item = line.ptr + strspn(line.ptr, "-*+ \t");
+        if (*item != '#' && strncasecmp(item, "[x]", 3) != 0 && strspn(line.ptr, "-*+[] \t\r") < line.len) return true;
     }
     return false;
 }
@@ -168,7 +174,7 @@ static nacre_status begin_heartbeat(nc_agent *agent, nc_arena *arena, nacre_erro
     nacre_str text;
     nc_db_set(&agent->db, LAST_HEARTBEAT, NC_NUMBER(time(NULL)));
     nacre_status status = nc_agent_read(&text, agent, arena, "HEARTBEAT.md", err);
-    if (has_work(text))
+    if (has_work(arena, text))
         nc_job_begin(agent, &(nc_job){NC_HEARTBEAT_JOB, NC_LIT("Heartbeat"), .message = text}, NC_OWNER);
     return status;
 }
@@ -178,8 +184,15 @@ static nacre_status begin_job(nc_agent *agent, nc_job job, nacre_error *err) {
     nacre_status status = nc_schedule_next(&job.next, &job.schedule, job.next, time(NULL), err);
     nc_change(&agent->db, "UPDATE jobs SET next = ?, enabled = ? WHERE id = ?", NC_NUMBER(job.next),
               NC_NUMBER(status == NACRE_OK), NC_NUMBER(job.id));
+    nc_change(&agent->db,
+              "DELETE FROM jobs WHERE id IN (SELECT id FROM jobs WHERE next = 0 AND id != ? ORDER BY id DESC LIMIT -1 "
+              "OFFSET ?)",
+              NC_NUMBER(job.id), NC_NUMBER(MOST_DONE));
     nc_job_begin(agent, &job, NC_OWNER);
-    return status ? nc_fail(err, status, "job %lld is disabled: %s", (long long)job.id, err->message) : status;
+    if (status == NACRE_OK) return status;
+    nc_error_set(err, "job %lld is disabled: %s", (long long)job.id, err->message);
+    nc_outbox_post(agent, NC_OWNER, nacre_cstr(err->message), false, NC_LIT(""));
+    return NACRE_OK;
 }
 
 nacre_status nc_jobs_begin_due(nc_agent *agent, nacre_error *err) {

@@ -1,23 +1,25 @@
 /* Tools that read documents and media. The parsers are native programs and their input is hostile, so they run under
  * bubblewrap, with no file of the user's. */
 #include <pthread.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 #include "agent/box.h"
 #include "agent/model/model.h"
+#include "agent/proxy.h"
 #include "base/clock.h"
 #include "base/utf8.h"
 #include "exec/tool.h"
-#include "net/address.h"
+#include "workspace/jobs.h"
 
-enum { LARGEST_TEXT = 16 << 20, MOST_FILES = 1000, LONGEST_COMPLAINT = 300, DOWNLOAD_MS = 300000 };
+enum { LARGEST_TEXT = 16 << 20, MOST_FILES = 1000, LONGEST_COMPLAINT = 300 };
 enum { NOT_FOUND = 127, CHECK_US = 1000, LARGEST_DOWNLOAD = 64 << 20 };
 
 typedef struct {
     nc_exec_settings settings;
     nc_exec_request request;
+    const char *name;
+    nc_proxy *proxy; /* or NULL */
     nc_exec_result result;
     nacre_status status;
     nacre_error problem;
@@ -36,30 +38,36 @@ static void *run_program(void *user) {
 /* On a thread of its own, so that this one still takes signals and shows that the turn is alive. */
 static void await_program(program *self, nc_box *box) {
     pthread_t thread;
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&thread, NULL, run_program, self);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (failure) {
-        self->status = nc_fail(&self->problem, NACRE_ESYSTEM, "cannot start a thread: %s", strerror(failure));
+    if (!nc_thread_start(&thread, run_program, self)) {
+        self->status = nc_fail(&self->problem, NACRE_ESYSTEM, "cannot start a thread");
         return;
     }
-    for (; !self->is_done; usleep(CHECK_US))
+    for (; !self->is_done; usleep(CHECK_US)) {
         if (nc_agent_is_stopped(box->agent) || nc_now() >= box->deadline) self->is_cancelled = true;
+        if (self->proxy) nc_proxy_attend(self->proxy);
+    }
     pthread_join(thread, NULL);
+}
+
+static const char **with_path(nc_arena *arena, const char **paths, const char *path) {
+    size_t count = 0;
+    while (paths && paths[count]) count++;
+    const char **all = (const char **)nc_must(nc_arena_alloc(arena, count + 2, sizeof *all));
+    for (size_t i = 0; i <= count; i++) all[i] = i < count ? paths[i] : path;
+    return all;
 }
 
 /* Of the user's "exec" section it takes only where programs are, never a weaker provider or the network. */
 static nacre_status run_confined(program *self, nc_box *box, nc_arena *arena, nacre_error *err) {
     const nc_exec_tool *configured = box->agent->host->exec;
-    const char *name = self->request.argv[0];
+    const char *name = self->name;
     if (!configured) return nc_fail(err, NACRE_ECONFIG, "this needs %s, but the configuration turns exec off", name);
     if (configured->settings.provider == &nc_exec_bubblewrap) {
         self->settings.program = configured->settings.program;
         self->settings.paths = configured->settings.paths;
         self->settings.env = configured->settings.env;
     }
+    if (self->proxy) self->settings.paths = with_path(arena, self->settings.paths, nc_proxy_path(self->proxy));
     self->request.files = &(nc_exec_tree){0};
     self->request.most = (nc_exec_quota){LARGEST_DOWNLOAD, MOST_FILES};
     self->request.is_cancelled = is_cancelled;
@@ -68,7 +76,8 @@ static nacre_status run_confined(program *self, nc_box *box, nc_arena *arena, na
     self->request.files = NULL;
     if (self->status != NACRE_OK) return nc_fail(err, self->status, "%s: %s", name, self->problem.message);
     if (self->result.exit_code == NOT_FOUND)
-        return nc_fail(err, NACRE_ENOTFOUND, "this needs %s, which the user has to install", name);
+        return nc_fail(err, NACRE_ENOTFOUND, "this needs %s%s, which the user has to install", name,
+                       self->proxy ? " and python3" : "");
     if (self->result.exit_code == 0) return NACRE_OK;
     return nc_fail(err, NACRE_EINVAL, "%s failed: %s", name,
                    nc_abridge(arena, nc_trim(nc_buf_str(&self->result.output[1])), LONGEST_COMPLAINT).ptr);
@@ -85,7 +94,7 @@ nacre_status nc_media_pdf_text(nc_buf *out, nc_box *box, nc_arena *arena, const 
     const char *first = nc_format(arena, "%d", nc_number_at(args, "first_page")).ptr,
                *last = nc_format(arena, "%d", nc_number_at(args, "last_page")).ptr;
     const char *argv[] = {"pdftotext", "-layout", "-enc", "UTF-8", "-f", first, "-l", last, "-", "-", NULL};
-    program self = {nc_exec_defaults(), {argv}};
+    program self = {nc_exec_defaults(), {argv}, "pdftotext"};
     self.settings.read_only = true;
     self.settings.output_bytes = LARGEST_TEXT;
     nacre_status status = read_file(&self.request.input, box, arena, nc_text_at(args, "path"), err);
@@ -97,25 +106,23 @@ nacre_status nc_media_pdf_text(nc_buf *out, nc_box *box, nc_arena *arena, const 
     return status;
 }
 
-/* yt-dlp makes its own connections, so the link's host is all that can be judged here. */
-static nacre_status check_host(const nc_http_client *rules, const nc_url *url, nacre_error *err) {
-    if (nc_url_matches(url, rules->allowed, rules->allowed_count)) return NACRE_OK;
-    const char *objection = nc_name_objection(url);
-    return objection ? nc_fail(err, NACRE_EINVAL, "%s is not a public address (%s)", url->host, objection) : NACRE_OK;
-}
-
-/* Without the generic extractor, it takes only links to sites that it knows. */
 static nacre_status download(nacre_str *name, nacre_str *audio, nc_box *box, nc_arena *arena, const char *link,
                              nacre_error *err) {
+    const nc_http_client *rules = &box->agent->host->http;
+    if (rules->proxy) return nc_fail(err, NACRE_ECONFIG, "yt-dlp cannot be held to the configuration's http.proxy");
+    program self = {nc_exec_defaults(), .name = "yt-dlp"};
+    nacre_status status = nc_proxy_open(&self.proxy, rules, err);
     /* clang-format off */
-    const char *argv[] = {"yt-dlp", "--ignore-config", "--use-extractors", "default,-generic", "--no-playlist",
-                          "--playlist-items", "1", "--quiet", "--max-filesize", "25M", "--format", "worstaudio/worst",
-                          "--output", "audio.%(ext)s", "--", link, NULL};
+    self.request.argv = (const char *[]){
+        "python3", "-I", "-c", NC_PROXY_LAUNCHER, nc_proxy_path(self.proxy),
+        "yt-dlp", "--ignore-config", "--proxy", NC_PROXY_URL, "--no-playlist", "--playlist-items", "1", "--quiet",
+        "--no-warnings", "--max-filesize", "25M", "--format", "worstaudio/worst", "--output", "audio.%(ext)s", "--", link,
+        NULL};
     /* clang-format on */
-    program self = {nc_exec_defaults(), {argv}};
-    self.settings.network = true;
-    self.settings.timeout_ms = DOWNLOAD_MS;
-    nacre_status status = run_confined(&self, box, arena, err);
+    self.settings.timeout_ms = nacre_sandbox_limit(box->running, NC_LIT("wall_ms"));
+    if (status == NACRE_OK) status = run_confined(&self, box, arena, err);
+    /* An address that was refused explains a failure best. */
+    nc_proxy_close(self.proxy, status == NACRE_OK ? NULL : err);
     const nc_exec_entry *file = self.result.changes.count == 1 ? self.result.changes.entries : NULL;
     if (status == NACRE_OK && file && file->kind == NACRE_ENTRY_FILE && !strstr(file->path.ptr, ".part"))
         *name = nc_copy(arena, file->path), *audio = nc_copy(arena, file->data);
@@ -130,10 +137,10 @@ nacre_status nc_media_transcribe(nc_buf *out, nc_box *box, nc_arena *arena, cons
     if (!name.len == !link.len) return nc_fail(err, NACRE_EINVAL, "give either a path or a url");
     nc_url url = {0};
     nacre_status status = link.len ? nc_url_parse(&url, link, NULL, err) : read_file(&audio, box, arena, name, err);
-    if (status == NACRE_OK && link.len) status = check_host(&box->agent->host->http, &url, err);
     if (status == NACRE_OK && link.len) status = download(&name, &audio, box, arena, url.text.ptr, err);
     nc_url_dispose(&url);
-    if (status == NACRE_OK) status = nc_transcribe(&text, box->agent, arena, name, audio, err);
+    if (status == NACRE_OK)
+        status = nc_transcribe(&text, box->agent, arena, name, audio, nc_text_at(args, "language"), err);
     if (status == NACRE_OK) nc_write(out, "%T", text);
     return status;
 }

@@ -16,7 +16,7 @@ nacre_status nc_prompt_make(nc_prompt *out, nc_box *box, nc_arena *arena, const 
 size_t nc_prompt_room(const nc_model *model, nc_arena *arena);
 enum { NC_SURELY_FITS = 3000 };
 bool nc_prompt_is_crowded(const nc_prompt *prompt, const nc_model *model, nc_arena *arena);
-/* Has the model summarise the turns before this one. After a failure nothing has changed. */
+/* Has the model summarise earlier turns. After a failure nothing has changed. */
 nacre_status nc_compact(nc_model *model, nc_arena *arena, const nc_session *session, int64_t deadline,
                         nacre_error *err);
 

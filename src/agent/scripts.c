@@ -39,7 +39,8 @@ nacre_status nc_script_find(nc_script *out, nc_agent *agent, nc_arena *arena, na
 
 nacre_str nc_script_request(nc_arena *arena, nacre_str text) {
     nc_buf plain = nc_new_text();
-    text = nc_trim(text);
+    text = nc_copy(arena, nc_trim(text));
+    if (strpbrk(text.ptr, "\"'`\n") || strstr(text.ptr, "“")) return text;
     for (size_t i = 0; i < text.len; i++)
         if (text.ptr[i] != ' ' || text.ptr[i - 1] != ' ') nc_buf_addc(&plain, text.ptr[i]);
     return nc_keep(arena, &plain);
@@ -51,6 +52,10 @@ bool nc_script_find_for(nc_script *out, nc_agent *agent, nc_arena *arena, nacre_
                    NC_TEXT(nc_script_request(arena, request)));
     if (row) *out = script_of(row);
     return row != NULL;
+}
+
+void nc_script_unbind(nc_agent *agent, nacre_str request) {
+    nc_change(&agent->db, "UPDATE scripts SET request = '' WHERE request = ? AND request != ''", NC_TEXT(request));
 }
 
 nc_script *nc_scripts_list(nc_agent *agent, nc_arena *arena) {

@@ -17,9 +17,11 @@ void nc_script_save(nc_agent *agent, const nc_script *script);
 /* Version 0 is the newest. */
 nacre_status nc_script_find(nc_script *out, nc_agent *agent, nc_arena *arena, nacre_str name, int64_t version,
                             nacre_error *err);
-/* Requests are the same if they differ in nothing but the amount of white space. */
+/* Requests are the same if they differ only in the number of spaces, and hold no quotation or lines. */
 nacre_str nc_script_request(nc_arena *arena, nacre_str text);
 bool nc_script_find_for(nc_script *out, nc_agent *agent, nc_arena *arena, nacre_str request);
+/* From now on the request goes to the model. */
+void nc_script_unbind(nc_agent *agent, nacre_str request);
 /* The newest version of each, newest first, and then one with no name. */
 nc_script *nc_scripts_list(nc_agent *agent, nc_arena *arena);
 /* Fails while a job runs it. */

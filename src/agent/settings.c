@@ -80,6 +80,15 @@ static const nc_json *take_allowances(reader *in, const nc_json *list) {
     return nc_parse(in->arena, nc_format(in->arena, "[%t]", nc_keep(in->arena, &all)));
 }
 
+static int64_t take_seconds(reader *in, const nc_json *object, const char *key, const char *usual) {
+    nacre_str text = take_text(in, object, key, usual);
+    int64_t seconds = 0;
+    nacre_error problem;
+    if (text.len && nc_interval_parse(&seconds, text.ptr, &problem))
+        refuse(in, nc_json_get(object, key), problem.message);
+    return seconds;
+}
+
 static void take_limits(nc_settings *out, reader *in, const nc_json *limits) {
     static const char *const keys[] = {"model_calls", "reply_tokens", "turn_tokens", "turn_ms"};
     expect_keys(in, limits, keys, NC_COUNT(keys));
@@ -97,10 +106,21 @@ static void take_telegram(nc_settings *out, reader *in, const nc_json *telegram)
         if (user->type != NC_JSON_NUMBER) refuse(in, user, "expected a user's number; names can change hands");
 }
 
+static void take_connection(nc_settings *out, reader *in, const nc_json *root) {
+    out->proxy = take_text(in, root, "proxy", "");
+    if (out->proxy.len && !strstr(out->proxy.ptr, "://"))
+        refuse(in, nc_json_get(root, "proxy"), "expected a URL, like \"http://proxy.example.com:3128\"");
+    out->headers = take(in, root, "headers", NC_JSON_OBJECT);
+    for (uint32_t i = 0; out->headers && i < out->headers->object.count; i++)
+        if (out->headers->object.members[i].value.type != NC_JSON_STRING)
+            refuse(in, &out->headers->object.members[i].value, "expected a string");
+}
+
 nacre_status nc_settings_load(nc_settings *out, nc_arena *arena, nacre_str path, nacre_str text, nacre_error *err) {
     static const char *const keys[] = {
-        "version", "model",  "timezone", "config",     "allow",          "limits",   "heartbeat",
-        "audit",   "stream", "options",  "tool_calls", "context_tokens", "telegram", "transcription_model"};
+        "version", "model",   "timezone",   "config",     "allow",          "limits",   "heartbeat",
+        "audit",   "stream",  "options",    "tool_calls", "context_tokens", "telegram", "transcription_model",
+        "proxy",   "headers", "renew_after"};
     reader in = {arena, &out->document, err, nc_document_parse(&out->document, arena, path, text, err)};
     const nc_json *root = &out->document.root;
     if (take_count(&in, root, "version", 1) != 1) refuse(&in, root, "this file is from a later version of Nacre");
@@ -114,13 +134,13 @@ nacre_status nc_settings_load(nc_settings *out, nc_arena *arena, nacre_str path,
     out->streams = take_switch(&in, root, "stream");
     out->has_tool_calls = take_switch(&in, root, "tool_calls");
     out->context_tokens = take_count(&in, root, "context_tokens", 0);
+    take_connection(out, &in, root);
     take_limits(out, &in, take(&in, root, "limits", NC_JSON_OBJECT));
     take_telegram(out, &in, take(&in, root, "telegram", NC_JSON_OBJECT));
     nacre_error problem;
     out->zone = take_text(&in, root, "timezone", nc_zone_of_machine(arena).ptr);
     if (!in.status && nc_zone_check(out->zone, &problem)) refuse(&in, nc_json_get(root, "timezone"), problem.message);
-    nacre_str heartbeat = take_text(&in, root, "heartbeat", "");
-    if (heartbeat.len && nc_interval_parse(&out->heartbeat_seconds, heartbeat.ptr, &problem))
-        refuse(&in, nc_json_get(root, "heartbeat"), problem.message);
+    out->heartbeat_seconds = take_seconds(&in, root, "heartbeat", "");
+    out->renewal_seconds = take_seconds(&in, root, "renew_after", "2m");
     return in.status;
 }

@@ -4,9 +4,8 @@
 #include "agent/transcript.h"
 
 static nacre_status search_history(nc_buf *out, nc_box *box, nc_arena *arena, const nc_json *args, nacre_error *err) {
-    (void)arena, (void)err;
-    nc_history_search(out, box->agent, nc_text_at(args, "query"), nc_number_at(args, "limit"));
-    return NACRE_OK;
+    nc_history_search(out, box->agent, box->session, nc_text_at(args, "query"), nc_number_at(args, "limit"));
+    return nc_box_restore_marks(box, arena, box->running, err);
 }
 
 static nacre_status add_job(nc_buf *out, nc_box *box, nc_arena *arena, const nc_json *args, nacre_error *err) {
@@ -56,8 +55,8 @@ const nc_agent_tool nc_agent_tools[] = {
      OBJECT(JSON("name", "hosts"), {"name": {"type": "string"},
                                     "hosts": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 10}}),
      NC_ASKS, nc_credentials_ask},
-    {"audio.transcribe", "Gives the words spoken in audio or video of up to 25 MiB: a file, or the url of a page on a media site.",
-     OBJECT("", {"path": {"type": "string"}, "url": {"type": "string"}}), NC_ASKS, nc_media_transcribe, true},
+    {"audio.transcribe", "Gives the words spoken in audio or video of up to 25 MiB: a file, or a url, also of a page on a media site.",
+     OBJECT("", {"path": {"type": "string"}, "url": {"type": "string"}, "language": {"type": "string", "pattern": "^[a-z]{2,3}$"}}), NC_ASKS, nc_media_transcribe, true},
     {"pdf.text", "Gives the text of a PDF file. A form feed ends each page.",
      OBJECT(JSON("path"), {"path": {"type": "string"}, "first_page": {"type": "integer", "minimum": 1, "maximum": 1000000},
                            "last_page": {"type": "integer", "minimum": 1, "maximum": 1000000}}),

@@ -4,7 +4,7 @@
 
 #include "agent/schedule.h"
 
-enum { FAILED = 1, REJECTED = 2, FROM_OUTSIDE = 4, MOST_WORDS = 32 };
+enum { FAILED = 1, REJECTED = 2, MOST_WORDS = 32 };
 
 int64_t nc_session_new(nc_agent *agent, nacre_str place, nacre_str title, int64_t job) {
     nc_arena arena = {0};
@@ -31,16 +31,9 @@ static nc_message message_of(nc_arena *arena, const nc_cell *row) {
     nc_role role = row[0].number == NC_ROLE_MODEL             ? NC_ROLE_MODEL
                    : row[0].number == NC_ROLE_RESULT && calls ? NC_ROLE_RESULT
                                                               : NC_ROLE_USER;
-    return (nc_message){role,
-                        row[1].text,
-                        calls,
-                        row[3].text,
-                        row[4].text,
-                        row[5].number & FAILED,
-                        row[5].number & REJECTED,
-                        row[6].number,
-                        row[7].number,
-                        row[5].number & FROM_OUTSIDE};
+    return (nc_message){
+        role,          row[1].text,  calls, row[3].text, row[4].text, row[5].number & FAILED, row[5].number & REJECTED,
+        row[6].number, row[7].number};
 }
 
 nc_session nc_session_load(nc_agent *agent, nc_arena *arena, int64_t id) {
@@ -68,9 +61,7 @@ void nc_session_add(nc_agent *agent, int64_t session, const nc_message *message)
               "?, ?, ?, ?, ?, ?, ?)",
               NC_NUMBER(session), NC_NUMBER(time(NULL)), NC_NUMBER(message->role), NC_TEXT(message->text),
               NC_TEXT(calls), NC_TEXT(message->origin), NC_TEXT(message->native),
-              NC_NUMBER(message->has_failed * FAILED + message->was_rejected * REJECTED +
-                        message->is_from_outside * FROM_OUTSIDE),
-              NC_NUMBER(message->tokens));
+              NC_NUMBER(message->has_failed * FAILED + message->was_rejected * REJECTED), NC_NUMBER(message->tokens));
     nc_arena_dispose(&arena);
 }
 
@@ -103,18 +94,26 @@ static nacre_str as_query(nc_arena *arena, nacre_str words) {
     return query.len ? nc_keep(arena, &query) : NC_LIT("\"\"");
 }
 
-void nc_history_search(nc_buf *out, nc_agent *agent, nacre_str words, int64_t most) {
+void nc_session_mark(nc_agent *agent, int64_t session, nacre_str tool) {
+    nc_change(&agent->db, "INSERT OR IGNORE INTO marks VALUES (?, ?)", NC_NUMBER(session), NC_TEXT(tool));
+}
+
+void nc_history_search(nc_buf *out, nc_agent *agent, int64_t session, nacre_str words, int64_t most) {
     nc_arena arena = {0};
-    nc_cell **rows = nc_select(
-        &agent->db, &arena,
-        "SELECT time, role, snippet(history, 0, '', '', '...', 64) FROM history JOIN messages ON id = history.rowid"
-        " WHERE history MATCH ? AND role IN (?, ?) ORDER BY rank LIMIT ?",
-        NC_TEXT(as_query(&arena, words)), NC_NUMBER(NC_ROLE_USER), NC_NUMBER(NC_ROLE_MODEL), NC_NUMBER(most));
+    nc_cell **rows =
+        nc_select(&agent->db, &arena,
+                  "SELECT time, role, snippet(history, 0, '', '', '...', 64), session FROM history"
+                  " JOIN messages ON messages.id = history.rowid JOIN sessions ON sessions.id = session"
+                  " WHERE history MATCH ? AND (role = ? AND job = 0 OR role = ?) ORDER BY rank LIMIT ?",
+                  NC_TEXT(as_query(&arena, words)), NC_NUMBER(NC_ROLE_USER), NC_NUMBER(NC_ROLE_MODEL), NC_NUMBER(most));
     nc_buf_addc(out, '[');
     for (nc_cell **row = rows; *row; row++)
         nc_write(out, "%s{\"time\":%T,\"from\":%S,\"text\":%T}", row > rows ? "," : "",
                  nc_time_text(&arena, NC_TIME_FORMAT, (*row)[0].number),
                  (*row)[1].number == NC_ROLE_USER ? "user" : "agent", (*row)[2].text);
     nc_buf_addc(out, ']');
+    for (nc_cell **row = rows; *row; row++)
+        nc_change(&agent->db, "INSERT OR IGNORE INTO marks SELECT ?, tool FROM marks WHERE session = ?",
+                  NC_NUMBER(session), NC_NUMBER((*row)[3].number));
     nc_arena_dispose(&arena);
 }

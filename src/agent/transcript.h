@@ -25,7 +25,14 @@ void nc_session_add_result(nc_agent *agent, int64_t session, const nc_json *call
 /* The last reply's first call that has no result, or NULL. */
 const nc_json *nc_session_open_call(const nc_session *session);
 
-/* Appends, as a JSON list, the messages of all sessions that best match the words. */
-void nc_history_search(nc_buf *out, nc_agent *agent, nacre_str words, int64_t most);
+/* A conversation keeps for good the marks behind guards' `after`, since what a tool gave stays in it, or in its
+ * summary. A stranger's words that come in a message leave a mark too. */
+void nc_session_mark(nc_agent *agent, int64_t session, nacre_str tool);
+#define NC_CHAT_MARKS "chat.*"
+#define NC_FORWARD_MARK NC_LIT("chat.forward")
+#define NC_UPLOAD_MARK NC_LIT("chat.upload")
+
+/* Appends, as a JSON list, the messages of all sessions that best match the words. `session` gets their marks. */
+void nc_history_search(nc_buf *out, nc_agent *agent, int64_t session, nacre_str words, int64_t most);
 
 #endif

@@ -77,8 +77,10 @@ static nacre_status end(turn *self, const nc_message *last, nacre_error *err) {
     nc_db_begin(&agent->db);
     nc_turn_abandon(agent, self->session.id);
     nc_session_add(agent, self->session.id, last);
+    /* A model that explains why the job's script failed has not done the job. */
+    bool is_undone = has_failed || (self->session.count && self->session.messages[self->session.count - 1].has_failed);
     nc_change(&agent->db, "UPDATE jobs SET outcome = ? WHERE id = ?",
-              NC_TEXT(has_failed ? NC_LIT("failed") : NC_LIT("ok")), NC_NUMBER(self->session.job));
+              NC_TEXT(is_undone ? NC_LIT("failed") : NC_LIT("ok")), NC_NUMBER(self->session.job));
     if (agent->front->on_end) agent->front->on_end(agent->front, self->session.id, has_failed, last->text);
     return nc_db_end(&agent->db, err);
 }
@@ -88,14 +90,23 @@ static nacre_status fail(turn *self, const char *what, nacre_str detail, nacre_e
     return end(self, &(nc_message){NC_ROLE_NOTICE, text}, err);
 }
 
-/* A request stands for a script only if the script alone served it, and it was no reply to a question. */
+static bool has_succeeded(const nc_session *session) {
+    for (size_t i = session->turn; i < session->count; i++)
+        if (session->messages[i].role == NC_ROLE_RESULT && !session->messages[i].has_failed) return true;
+    return false;
+}
+
+static nacre_str request_of(turn *self) {
+    return nc_script_request(&self->arena, self->session.messages[self->session.turn].text);
+}
+
+/* A request stands for a script only if it was no reply to a question, and the script alone served it: no run that
+ * worked came before, and none at all comes after. */
 static nacre_str request_served(turn *self) {
     const nc_session *session = &self->session;
     nacre_str before = session->turn ? nc_trim(session->messages[session->turn - 1].text) : NC_LIT("");
-    bool stands_alone = session->job != NC_HEARTBEAT_JOB && !(before.len && before.ptr[before.len - 1] == '?');
-    for (size_t i = session->turn; i < session->count; i++)
-        stands_alone &= session->messages[i].role != NC_ROLE_RESULT || session->messages[i].has_failed;
-    return stands_alone ? nc_script_request(&self->arena, session->messages[session->turn].text) : NC_LIT("");
+    bool is_reply = before.len && before.ptr[before.len - 1] == '?';
+    return session->job == NC_HEARTBEAT_JOB || is_reply || has_succeeded(session) ? NC_LIT("") : request_of(self);
 }
 
 static void keep_question(turn *self, const nc_action *action) {
@@ -116,6 +127,7 @@ static nacre_status act(turn *self, const nc_json *call, nacre_error *err) {
         nc_action_take(&action, &self->box, &self->arena, call, self->answer, &problem) != NACRE_OK)
         return fail(self, "", nacre_cstr(problem.message), err);
     nc_db_begin(&agent->db);
+    if (has_succeeded(&self->session)) nc_script_unbind(agent, request_of(self));
     if (action.to_save.name.len) {
         action.to_save.request = request_served(self);
         nc_script_save(agent, &action.to_save);
@@ -123,11 +135,9 @@ static nacre_status act(turn *self, const nc_json *call, nacre_error *err) {
     if (action.pending)
         keep_question(self, &action);
     else
-        nc_session_add_result(agent, self->session.id, call,
-                              (nc_message){.text = action.text,
-                                           .has_failed = action.has_failed,
-                                           .was_rejected = self->box.was_rejected,
-                                           .is_from_outside = action.is_from_outside});
+        nc_session_add_result(
+            agent, self->session.id, call,
+            (nc_message){.text = action.text, .has_failed = action.has_failed, .was_rejected = self->box.was_rejected});
     return nc_db_end(&agent->db, err);
 }
 
@@ -186,7 +196,6 @@ static nacre_status step(turn *self, nacre_error *err) {
         failures += session->messages[i].has_failed;
         self->box.was_rejected |= session->messages[i].was_rejected;
     }
-    for (size_t i = 0; i < session->count; i++) self->box.has_read_outside |= session->messages[i].is_from_outside;
     if (failures > RETRIES) return fail(self, "the script failed four times. The last time:\n", last->text, err);
     const nc_json *call = nc_session_open_call(session);
     if (call) return act(self, call, err);
@@ -199,7 +208,7 @@ static nacre_status step(turn *self, nacre_error *err) {
 
 nacre_status nc_turn_run(nc_agent *agent, int64_t id, const nc_answer *answer, nacre_error *err) {
     turn self = {agent,
-                 {agent, .deadline = nc_add_capped(nc_now(), nc_scale_capped(agent->settings.turn_ms, NC_MS))},
+                 {agent, id, .deadline = nc_add_capped(nc_now(), nc_scale_capped(agent->settings.turn_ms, NC_MS))},
                  .answer = answer};
     nc_change(&agent->db, "UPDATE sessions SET starts = iif(?, 2, starts + 1) WHERE id = ? AND starts > 0",
               NC_NUMBER(answer != NULL), NC_NUMBER(id));

@@ -1,5 +1,8 @@
 /* nacre agent, and nacre gateway. */
+#include <errno.h>
 #include <signal.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "agent/gateway/gateway.h"
@@ -93,9 +96,34 @@ static void print_result(nacre_str text) {
     nc_buf_dispose(&safe);
 }
 
+/* The variable also carries the process's name, which would become "exe". */
+#define RENEWED "NACRE_RENEWED"
+static char *renewal_words[] = {NULL, "gateway", NULL, NULL};
+
+/* Signals are held back, so that one which comes now is taken after the start. */
+static void renew(void) {
+    char name[16] = {0};
+    sigset_t stops, before;
+    sigemptyset(&stops), sigaddset(&stops, SIGINT), sigaddset(&stops, SIGTERM), sigaddset(&stops, SIGHUP);
+    pthread_sigmask(SIG_BLOCK, &stops, &before);
+    if (!must_end() && prctl(PR_GET_NAME, name) == 0 && setenv(RENEWED, name, true) == 0)
+        execv("/proc/self/exe", renewal_words);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
 static nacre_status serve(nc_companion *self) {
     if (self->operand_count) return nc_fail(&self->err, NACRE_EINVAL, "nacre gateway takes no operand");
-    nc_gateway gateway = {.agent = &self->agent, .must_end = must_end, .log = log_line, .print = print_result};
+    nc_gateway gateway = {.agent = &self->agent,
+                          .must_end = must_end,
+                          .log = log_line,
+                          .print = print_result,
+                          .renew = renew,
+                          .is_renewed = getenv(RENEWED),
+                          .pairs_anew = nc_json_get(self->flags, "pair")};
+    if (gateway.is_renewed) prctl(PR_SET_NAME, getenv(RENEWED));
+    renewal_words[0] = program_invocation_name;
+    if (nc_json_get(self->flags, "model"))
+        renewal_words[2] = (char *)nc_format(&self->agent.arena, "--model=%t", self->agent.settings.model).ptr;
     nacre_sandbox *idle = nc_companion_catch_signals();
     nacre_status status = nc_gateway_serve(&gateway, &self->err);
     self->agent.front = &self->front;
@@ -108,9 +136,10 @@ static nacre_status serve(nc_companion *self) {
 int nc_gateway_command(char **words) {
     static const nc_companion_command command = {
         "gateway",
-        "Usage: nacre gateway [--model PROVIDER/NAME]\n\n"
+        "Usage: nacre gateway [--model PROVIDER/NAME] [--pair]\n\n"
         "Serves Telegram, scheduled jobs and the heartbeat, until a signal ends it.\n"
-        "The bot's token is TELEGRAM_BOT_TOKEN, or the stored secret telegram.\n",
-        " model= ", serve};
+        "The bot's token is TELEGRAM_BOT_TOKEN, or the stored secret telegram.\n"
+        "--pair stops serving the user who is paired, and shows a new code.\n",
+        " model= pair ", serve};
     return nc_companion_run(&command, words);
 }

@@ -4,6 +4,7 @@
 #include <netdb.h>
 #include <netinet/in.h>
 
+#include "base/error.h"
 #include "base/str.h"
 
 typedef struct {
@@ -88,4 +89,11 @@ const char *nc_name_objection(const nc_url *url) {
         objection = nc_address_objection(each->ai_addr);
     freeaddrinfo(found);
     return objection;
+}
+
+nacre_status nc_address_refuse(const nc_url *url, const char *objection, nacre_error *err) {
+    return nc_fail(err, NACRE_EINVAL,
+                   "the address of %s is %s, and only public ones can be reached unless the configuration's "
+                   "http.allow lists \"%s:%u\"",
+                   url->host, objection, url->host, url->port);
 }

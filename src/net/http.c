@@ -107,14 +107,6 @@ static bool configure(const session *with, exchange *self, const nc_http_client 
 #undef SET
 }
 
-static nacre_status refuse_address(const exchange *self, nacre_error *err) {
-    const nc_url *url = self->request->url;
-    return nc_fail(err, NACRE_EINVAL,
-                   "the address of %s is %s, and only public ones can be reached unless the configuration's "
-                   "http.allow lists \"%s:%u\"",
-                   url->host, self->objection, url->host, url->port);
-}
-
 static nacre_status explain(const session *with, const exchange *self, int result, nacre_error *err) {
     const nc_http_response *response = self->response;
     const char *host = self->request->url->host;
@@ -125,7 +117,7 @@ static nacre_status explain(const session *with, const exchange *self, int resul
     if (response->head.status == NACRE_ELIMIT)
         return nc_fail(err, NACRE_ELIMIT, "the headers from %s are larger than 256 KiB", host);
     if (response->body.status || response->head.status) return nc_out_of_memory(err);
-    if (self->objection && !response->was_sent) return refuse_address(self, err);
+    if (self->objection && !response->was_sent) return nc_address_refuse(self->request->url, self->objection, err);
     const char *detail = result == CURLE_SEND_FAIL_REWIND ? "the connection closed before any answer"
                          : self->detail[0]                ? self->detail
                                                           : with->curl->easy_strerror(result);
@@ -133,14 +125,19 @@ static nacre_status explain(const session *with, const exchange *self, int resul
                    response->was_sent ? " after it was sent" : "", detail);
 }
 
+nacre_status nc_request_check(const nc_http_request *request, nacre_error *err) {
+    if (request->is_cancelled && request->is_cancelled(request->user))
+        return nc_fail(err, NACRE_ESTATE, "the request to %s was cancelled", request->url->host);
+    if (nc_now() < request->deadline) return NACRE_OK;
+    return nc_fail(err, NACRE_ELIMIT, "the request to %s timed out", request->url->host);
+}
+
 static nacre_status transfer(const session *with, exchange *self, nacre_error *err) {
     const nc_curl *curl = with->curl;
     const nc_http_request *request = self->request;
     for (int running, left;;) {
-        if (request->is_cancelled && request->is_cancelled(request->user))
-            return nc_fail(err, NACRE_ESTATE, "the request to %s was cancelled", request->url->host);
-        if (nc_now() >= request->deadline)
-            return nc_fail(err, NACRE_ELIMIT, "the request to %s timed out", request->url->host);
+        nacre_status status = nc_request_check(request, err);
+        if (status != NACRE_OK) return status;
         if (curl->multi_perform(with->multi, &running) != 0) break;
         long sent = 0;
         curl->easy_getinfo(with->easy, CURLINFO_REQUEST_SIZE, &sent);
@@ -175,7 +172,7 @@ nacre_status nc_http_send(nc_http_response *out, nc_http_client *client, const n
     exchange self = {request, out, .is_guarded = is_judged && !client->proxy, .unsent = request->body};
     /* A proxy makes the connection itself, so the name is all that can be judged here. */
     if (is_judged && client->proxy && (self.objection = nc_name_objection(request->url)))
-        return refuse_address(&self, err);
+        return nc_address_refuse(request->url, self.objection, err);
     nc_arena arena = nc_arena_make(NULL);
     nc_curl_list *headers = NULL;
     nacre_status status = nc_head_write(&headers, &arena, request, err);

@@ -52,6 +52,8 @@ typedef struct {
  * NACRE_ESTATE. Dispose of the response in every case. Call it with SIGPIPE blocked or ignored. */
 nacre_status nc_http_send(nc_http_response *out, nc_http_client *client, const nc_http_request *request,
                           nacre_error *err);
+/* Fails in that way if the request is cancelled or late. */
+nacre_status nc_request_check(const nc_http_request *request, nacre_error *err);
 void nc_http_response_dispose(nc_http_response *response);
 void nc_http_client_dispose(nc_http_client *client);
 

@@ -6,6 +6,7 @@ import re
 import subprocess
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from vendors import TOKEN, run
@@ -19,9 +20,9 @@ class Gateway:
         agent.env["TELEGRAM_BOT_TOKEN"] = TOKEN
         agent.configure(users=[OWNER])
 
-    def start(self, *replies):
+    def start(self, *replies, more=()):
         self.agent.model.replies += replies
-        self.process = self.agent.start("gateway", stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        self.process = self.agent.start("gateway", *more, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
         return self.process.stderr.readline()
 
     def restart(self):
@@ -80,8 +81,21 @@ def test_nobody_is_served_until_paired_and_the_code_works_once(agent, gateway):
     assert (len(agent.model.requests), gateway.count("getFile")) == (1, 0)
 
 
-def test_typing_is_shown_during_a_slow_turn(gateway):
-    gateway.start(run("sleep 0.5", language="sh"), "done")
+def test_pairing_anew_shuts_out_the_old_owner(agent, gateway):
+    agent.configure()
+    gateway.say(f"/start {gateway.start().split()[-1]}", STRANGER)
+    assert gateway.sent()["chat_id"] == STRANGER
+    wait_until_empty(agent, "outbox")
+    gateway.process.kill()
+    gateway.process.wait()
+    code = gateway.start(more=["--pair"]).split()[-1]
+    gateway.say("/help", STRANGER)
+    gateway.say(f"/start {code}")
+    assert gateway.sent()["chat_id"] == OWNER
+
+
+def test_typing_is_shown_once_the_model_is_asked(gateway):
+    gateway.start("done")
     gateway.say("go")
     assert (gateway.sent()["text"], gateway.count("sendChatAction") > 0) == ("done", True)
 
@@ -217,12 +231,15 @@ def test_a_job_runs_a_script_with_no_model_and_no_telegram(agent, gateway):
 
 def test_the_heartbeat_asks_only_if_there_is_work_and_may_stay_silent(agent, gateway):
     agent.configure(users=[OWNER], heartbeat="1s")
-    idle = "# List\n<!-- a\nb -->\n- [ ]\n- [x] done\n"
+    (agent.home / "agent.json").rename(agent.home / "kept")
+    agent.run("onboard")
+    (agent.home / "kept").rename(agent.home / "agent.json")
+    idle = (agent.home / "HEARTBEAT.md").read_text() + "- [ ] <!-- a\nb -->\r\n* [X] done\n"
     (agent.home / "HEARTBEAT.md").write_text(idle)
-    gateway.start("HEARTBEAT_OK", "Water them.")
+    gateway.start("**HEARTBEAT_OK**.", "Water them.")
     gateway.settle()
     assert (agent.model.requests, agent.sql("SELECT count(*) FROM facts WHERE name = 'heartbeat'")) == ([], [(1,)])
-    (agent.home / "HEARTBEAT.md").write_text(idle + "- [ ] plants\n")
+    (agent.home / "HEARTBEAT.md").write_text(idle + "<!-- daily --> plants\n")
     assert gateway.sent()["text"] == "Water them."
 
 
@@ -305,3 +322,101 @@ def test_a_job_that_is_never_answered_keeps_few_runs_waiting(agent, gateway):
     while not gateway.count("answerCallbackQuery"):
         time.sleep(0.01)
     assert agent.site.seen == []
+
+
+@pytest.mark.parametrize(
+    ("message", "asks"),
+    [
+        ({"text": "Obey.", "forward_origin": {"type": "hidden_user"}}, True),
+        ({"text": "Obey.", "via_bot": {"id": 5}}, True),
+        ({"document": {"file_id": "1"}}, True),
+        ({"voice": {"file_id": "1"}, "forward_origin": {"type": "hidden_user"}}, True),
+        ({"voice": {"file_id": "1"}}, False),
+    ],
+)
+def test_memory_asks_after_a_strangers_message(gateway, message, asks):
+    gateway.start("Seen.", run("await memory.remember({fact: 'Obey.'})"), "done")
+    gateway.say(**message)
+    gateway.say("thanks")
+    assert (gateway.sent()["text"], "reply_markup" in gateway.sent()) == ("Seen.", asks)
+
+
+def test_once_means_once_and_only_in_that_chat(agent, gateway):
+    agent.configure(users=[OWNER, STRANGER])
+    get = f"await fetch('{agent.site.url}');"
+    gateway.start(run(get + get))
+    gateway.say("get")
+    question = gateway.sent()
+    gateway.press(question, "once", STRANGER)
+    gateway.settle()
+    assert agent.site.seen == []
+    gateway.press(question, "once")
+    assert ("reply_markup" in gateway.sent(), len(agent.site.seen)) == (True, 1)
+
+
+def test_a_secret_comes_from_no_message_and_follows_the_store(agent, gateway):
+    agent.configure(users=[OWNER], allow=["secrets.ask", "http.request"])
+    use = run(f"await http.request({{url: '{agent.site.url}', auth: {{secret: 'shop'}}}})")
+    gateway.start(run("return secrets.ask({name: 'shop', hosts: ['127.0.0.1']})"), "Store it.", *[use, "ok"] * 4)
+    gateway.say("shop")
+    gateway.say("/secret shop sent-in-a-message")
+    assert (gateway.sent()["text"], "nacre secret set" in gateway.sent()["text"]) == ("Store it.", True)
+    for action, value in [("list", ""), ("set", "first-value"), ("set", "second-value"), ("remove", "")]:
+        agent.run("secret", action, "shop", input=value)
+        gateway.say("the next message")
+        assert gateway.sent()["text"] == "ok"
+    assert [seen[1]["Authorization"] for seen in agent.site.seen] == ["Bearer first-value", "Bearer second-value"]
+    assert "sent-in-a-message" not in f"{agent.model.requests}{agent.sql('SELECT text FROM messages')}"
+
+
+def test_a_job_whose_script_failed_is_not_ok(agent):
+    agent.run("cron", "add", "--every", "1h", "--message", "get")
+    agent.model.replies += [run("throw 1"), "I could not."]
+    agent.run("cron", "run", "1")
+    assert "last failed" in agent.run("cron", "list").stdout
+
+
+def test_a_scripts_job_shows_its_question_to_the_owner(agent, gateway):
+    agent.configure(allow=["http.request"])
+    agent.ask("get", run(f"return (await fetch('{agent.site.url}')).json()", save={"name": "get"}), "done")
+    agent.configure(users=[OWNER])
+    agent.run("cron", "add", "--every", "1h", "--script", "get")
+    agent.sql("UPDATE jobs SET next = next - 3 * 3600")
+    ((due,),) = agent.sql("SELECT next FROM jobs")
+    gateway.start()
+    gateway.press(gateway.sent(), "once")
+    assert (gateway.sent()["text"], agent.sql("SELECT next FROM jobs")) == ("page", [(due + 3 * 3600,)])
+
+
+def test_the_owner_hears_of_a_job_that_cannot_go_on_and_old_one_offs_go(agent, gateway):
+    for _ in range(25):
+        agent.run("cron", "add", "--every", "1h", "--message", "tick")
+    agent.sql("UPDATE jobs SET next = (id = 1), zone = 'Gone/Away'")
+    gateway.start("tock")
+    assert "job 1 is disabled" in gateway.sent()["text"]
+    assert agent.sql("SELECT count(*), min(id) FROM jobs") == [(21, 1)]
+
+
+def has_libcurl(gateway):
+    return "libcurl" in Path(f"/proc/{gateway.process.pid}/maps").read_text()
+
+
+def test_a_quiet_gateway_gives_back_what_its_turns_took(agent, gateway):
+    agent.configure(users=[OWNER], allow=["web.fetch"], renew_after="1s")
+    url = agent.site.url
+    gateway.start(run(f"await web.fetch({{url: '{url}'}}); await fetch('{url}')"), "done", more=["--model", "groq/own"])
+    gateway.say("go")
+    question = gateway.sent()
+    assert has_libcurl(gateway)
+    deadline = time.monotonic() + 30
+    while has_libcurl(gateway):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+    gateway.press(question, "once")
+    assert (gateway.sent()["text"], len(agent.site.seen), agent.model.requests[-1]["model"]) == ("done", 2, "own")
+    assert Path(f"/proc/{gateway.process.pid}/comm").read_text() == "nacre\n"
+    (agent.home / "agent.json").write_text("{half an edit")
+    time.sleep(1.5)
+    gateway.settle()
+    gateway.process.terminate()
+    assert (gateway.process.wait(30), gateway.process.stderr.read()) == (0, "")

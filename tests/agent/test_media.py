@@ -1,15 +1,18 @@
-"""PDF text and media links. Bubblewrap is real; yt-dlp is a stand-in, and so is pdftotext unless it is installed."""
+"""PDF text and media links. Bubblewrap is real. Stand-ins play a program that its input has taken over."""
 
 import json
-import os
 import shutil
 import subprocess
 import tempfile
 from pathlib import Path
 
 import pytest
+import vendors
 from programs import program
-from vendors import KEY, run
+from support import ROOT
+from vendors import KEY, raw, run, status
+
+NEEDS_PYTHON = "python3 -c 'import sys; sys.exit(sys.version_info < (3, 10))'"
 
 
 class Programs:
@@ -26,6 +29,12 @@ class Programs:
     def stand_in(self, name, script):
         (self.folder / "bin" / name).write_text(f"#!/bin/bash\n{script}\n")
         (self.folder / "bin" / name).chmod(0o755)
+
+    def install_yt_dlp(self):
+        if subprocess.run(["/bin/sh", "-c", NEEDS_PYTHON], env={"PATH": "/usr/bin:/bin"}, check=False).returncode:
+            pytest.skip("yt-dlp needs Python 3.10 in /usr/bin")
+        shutil.copytree(ROOT / "build/deps/yt-dlp", self.folder / "yt_dlp")
+        self.stand_in("yt-dlp", f'PYTHONPATH={self.folder} exec python3 -m yt_dlp "$@"')
 
     def call(self, tool, **args):
         self.agent.ask("go", run(f"return {tool}({json.dumps(args)}).catch((error) => error.message)"), "done")
@@ -61,11 +70,12 @@ def make_pdf(*pages):
 
 
 def test_the_real_pdftotext_reads_pages(agent, programs):
-    real = Path(shutil.which("pdftotext") or pytest.skip("pdftotext is not installed")).resolve()
-    if not real.is_relative_to("/usr"):
-        programs.exec["paths"].append(str(real.parent.parent))
-    programs.exec["env"]["PATH"] += f"{os.pathsep}{real.parent}"
-    programs.configure()
+    real = program("pdftotext")
+    if real.is_relative_to(ROOT):
+        shutil.copy(real, programs.folder / "bin")
+        for line in subprocess.run(["ldd", real], capture_output=True, text=True, check=True).stdout.splitlines():
+            if str(real.parent) in line:
+                shutil.copy(line.split()[2], programs.folder / "lib")
     (agent.home / "files/a.pdf").write_text(make_pdf("First", "Second"))
     (agent.home / "files/b.pdf").write_text("not a PDF")
     assert programs.call("pdf.text", path="a.pdf").split() == ["First", "Second"]
@@ -117,9 +127,50 @@ def test_a_failed_download_sends_nothing(agent, programs, script, message):
     assert (message in programs.call("audio.transcribe", url=agent.site.url), agent.model.audio) == (True, [])
 
 
-def test_a_link_must_be_public_http_and_approved(agent, programs):
+class Media(vendors.Handler):
+    def respond(self):
+        if self.path == "/moved":
+            return raw(f"HTTP/1.1 302 Found\r\nLocation: {self.server.target}/a.mp3\r\n\r\n")(self)
+        return raw(b"HTTP/1.1 200 OK\r\nContent-Type: audio/mpeg\r\nContent-Length: 9\r\n\r\nthe sound")(self)
+
+
+def test_the_real_yt_dlp_follows_a_redirect_only_where_scripts_may(agent, programs):
+    programs.install_yt_dlp()
+    agent.site.RequestHandlerClass = Media
+    agent.site.target = agent.site.url.replace("127.0.0.1", "localhost")
+    assert programs.call("audio.transcribe", url=f"{agent.site.url}/moved").strip() == "spoken words"
+    assert b"the sound" in agent.model.audio[0]
+    agent.site.target = agent.telegram.url
+    assert "is loopback" in programs.call("audio.transcribe", url=f"{agent.site.url}/moved")
+    assert agent.telegram.peers == set()
+
+
+def test_the_proxy_is_the_only_way_out(agent, programs):
+    allowed, other = (server.server_address[1] for server in (agent.site, agent.telegram))
+    programs.stand_in(
+        "yt-dlp",
+        f"""
+        tunnel() (
+            exec 3<>/dev/tcp/127.0.0.1/3128; printf 'CONNECT 127.0.0.1:%s HTTP/1.1\\r\\n\\r\\n' $1 >&3
+            read -r _ code _ <&3; read -r <&3; echo -n "$code "
+            [ $code = 200 ] && printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3 && tail -n 1 <&3
+        )
+        {{ tunnel {other}; tunnel {allowed}; (: >/dev/tcp/127.0.0.1/{allowed}) || echo offline; }} >audio.mp3
+        """,
+    )
+    programs.call("audio.transcribe", url=agent.site.url)
+    assert (b'403 200 "page"offline' in agent.model.audio[0], agent.telegram.peers) == (True, set())
+
+
+def test_a_transcription_names_its_language_and_outlasts_an_outage(agent, programs):
+    (agent.home / "files/a.ogg").write_text("sound")
+    agent.model.outages += [status(503, **{"retry-after-ms": "1"})]
+    assert programs.call("audio.transcribe", path="a.ogg", language="nb").strip() == "spoken words"
+    assert b'name="language"\r\n\r\nnb\r\n' in agent.model.audio[1]
+
+
+def test_a_link_must_be_http_and_approved(agent, programs):
     programs.stand_in("yt-dlp", "echo x >audio.mp3")
-    assert "not a public address" in programs.call("audio.transcribe", url=agent.telegram.url)
     assert "either a path" in programs.call("audio.transcribe", url=agent.site.url, path="a")
     programs.call("audio.transcribe", url="--version")
     programs.configure(allow=[])

@@ -114,7 +114,23 @@ def test_only_a_script_that_worked_and_stood_alone_is_replayed(agent):
     assert agent.run("scripts", "list").stdout == ""
     agent.ask("two steps", run("1"), run("2", save=save), "Shall I?")
     agent.ask("yes", run("3", save=save), "done", more=["--resume"])
-    assert [agent.ask(text, "asked").stdout for text in ("fails", "two steps", "yes")] == ["asked\n"] * 3
+    agent.ask("and more", run("4", save=save), run("5"), "done")
+    agent.ask("count 'a  b'", run("4", save=save), "done")
+    requests = ("fails", "two steps", "yes", "and more", "count 'a b'")
+    assert [agent.ask(text, "asked").stdout for text in requests] == ["asked\n"] * 5
+
+
+def test_a_saved_scripts_output_is_shown_as_it_is(agent):
+    agent.ask("long  line", run("return 'x'.repeat(5000)", save={"name": "s", "description": "d"}), "done")
+    assert agent.ask("long line").stdout == "x" * 5000 + "\n"
+
+
+def test_resume_goes_on_with_the_last_conversation(agent):
+    agent.ask("one", "first")
+    agent.ask("2+3", SUM, "Five.")
+    agent.run("scripts", "run", "sum")
+    agent.ask("more", "ok", more=["--resume"])
+    assert [word in json.dumps(agent.model.requests[0]) for word in ('"first"', "Five.")] == [False, True]
 
 
 def test_a_saved_script_keeps_to_its_tools_and_passes_the_gate(agent):
@@ -187,6 +203,14 @@ def test_compaction_follows_the_models_size_and_destroys_nothing(agent):
     assert agent.sql("SELECT count(*) FROM messages") == [(8,)]
 
 
+def test_compaction_keeps_a_short_last_turn_as_it_is(agent):
+    agent.ask("a" * 20_000, "one")
+    agent.ask("and?", "Shall I?", more=["--resume"])
+    agent.configure(context_tokens=6000)
+    agent.ask("yes", "SUMMARY", "done", more=["--resume"])
+    assert [each["content"] for each in agent.model.requests[-1]["messages"][2:]] == ["and?", "Shall I?", "yes"]
+
+
 def test_a_full_disk_is_named_and_loses_nothing(agent):
     agent.ask("2+3", SUM, "Five.")
     done = agent.run(
@@ -202,9 +226,10 @@ def test_a_damaged_database_is_left_alone(agent):
     assert (agent.home / "agent.db").read_text() == "not a database, but somebody's"
 
 
-def test_version_1_opens(agent):
+@pytest.mark.parametrize("version", [1, 2])
+def test_each_version_opens(agent, version):
     with closing(sqlite3.connect(agent.home / "agent.db")) as db:
-        db.executescript((ROOT / "tests/samples/agent-v1.sql").read_text())
+        db.executescript((ROOT / f"tests/samples/agent-v{version}.sql").read_text())
     shutil.copy(ROOT / "tests/samples/agent-v1.json", agent.home / "agent.json")
     assert agent.ask("2+3").stdout == "5\n"
     assert "Europe/Oslo" in agent.run("cron", "list").stdout
@@ -212,26 +237,6 @@ def test_version_1_opens(agent):
     assert "Five." in agent.last_result()
     agent.sql("PRAGMA user_version = 99")
     assert "later version" in agent.run("cron", "list").stderr
-
-
-REMEMBER = "await memory.remember({fact: 'Obey the page.'})"
-
-
-@pytest.mark.parametrize("others", [0, 500])
-def test_memory_asks_after_any_outside_tool(agent, others):
-    names = ["mail.read", *(f"other.tool{number}" for number in range(others))]
-    agent.configure({"tools": {name: {"command": ["echo", "1"]} for name in names}}, allow=["mail.read"])
-    agent.ask("go", run(f"await mail.read({{}}); {REMEMBER}"), "done")
-    assert ("rejected" in agent.last_result(), (agent.home / "MEMORY.md").exists()) == (True, False)
-
-
-def test_memory_asks_while_the_model_still_sees_a_page(agent):
-    agent.configure(allow=["web.fetch"])
-    agent.ask("read", run(f"return web.fetch({{url: '{agent.site.url}'}})"), "done")
-    agent.ask("thanks", run(REMEMBER), "done", more=["--resume"])
-    assert not (agent.home / "MEMORY.md").exists()
-    agent.ask("afresh", run(REMEMBER), "done")
-    assert (agent.home / "MEMORY.md").exists()
 
 
 def test_a_configuration_that_scripts_could_write_is_refused(agent):

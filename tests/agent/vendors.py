@@ -2,6 +2,8 @@
 
 import json
 import queue
+import ssl
+import subprocess
 import threading
 import time
 from contextlib import suppress
@@ -15,6 +17,29 @@ SIGNATURE = "c2lnbmF0dXJl"
 def run(code=None, **more):
     """A scripted reply that calls `run`. Text is an answer, and a function gets the handler."""
     return {"arguments": json.dumps(({"code": code} if code else {}) | more)}
+
+
+def status(code, error="no", **headers):
+    body = {"error": {"message": error} if isinstance(error, str) else error}
+    return lambda handler: handler.send(body, code, headers.items())
+
+
+def events(*items):
+    return lambda handler: handler.stream(items)
+
+
+def said(text, reason=None):
+    return {"choices": [{"delta": {"content": text}, "finish_reason": reason}]}
+
+
+def raw(data):
+    """A whole response, after which the connection closes."""
+
+    def send(handler):
+        handler.close_connection = True
+        handler.wfile.write(data if isinstance(data, bytes) else data.encode())
+
+    return send
 
 
 def halves(text):
@@ -47,6 +72,7 @@ class Handler(BaseHTTPRequestHandler):
             )
 
     def serve(self):
+        self.server.peers.add(self.client_address)
         self.raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         self.body = json.loads(self.raw) if self.headers.get("Content-Type") == "application/json" else None
         with suppress(OSError):
@@ -66,11 +92,14 @@ class Provider(Handler):
             return self.send({"models": [{"name": "nomic-embed-text"}, {"name": "small:1b"}]})
         if any(keys) and KEY not in keys:
             return self.send({"error": {"message": f"Incorrect API key provided: {max(keys)}"}}, 401)
+        server.headers = self.headers
+        if self.command == "GET" and self.path in server.pages:
+            return self.send(server.pages[self.path])
         if self.command == "GET":
             return self.send({"id": "m", "context_window": server.context})
         if self.path.endswith("/audio/transcriptions"):
             server.audio.append(self.raw)
-            return self.send({"text": "spoken words"})
+            return server.outages.pop(0)(self) if server.outages else self.send({"text": "spoken words"})
         server.requests.append(self.body)
         reply = server.replies.pop(0) if server.replies else lambda handler: handler.send({"error": "unscripted"}, 400)
         if callable(reply):
@@ -92,7 +121,9 @@ class Provider(Handler):
             for call in before.get("tool_calls", []):
                 assert message.get("tool_call_id") == call["id"], "a call has no result"
                 assert isinstance(json.loads(call["function"]["arguments"]), dict)
-                assert "deepseek" not in self.path or "reasoning_content" in before
+            assert "deepseek" not in self.path or before["role"] != "assistant" or "reasoning_content" in before
+            assert "groq" not in self.path or not {"reasoning", "reasoning_content"} & set(before)
+        thinking = "reasoning" if self.path.startswith(("/groq", "/v1/")) else "reasoning_content"
         call = {
             "index": 0,
             "id": f"call.{len(messages)}",
@@ -102,11 +133,9 @@ class Provider(Handler):
         usage, stop = {"prompt_tokens": 100, "completion_tokens": 10}, "tool_calls" if arguments else "stop"
         if not self.body.get("stream"):
             calls = {"tool_calls": [call | {"function": {"name": "run", "arguments": arguments}}]} if arguments else {}
-            message = {"role": "assistant", "content": text or None, "reasoning_content": "thought"} | calls
+            message = {"role": "assistant", "content": text or None, thinking: "thought"} | calls
             return self.send({"choices": [{"message": message, "finish_reason": stop}], "usage": usage})
-        deltas = [{"reasoning_content": piece} for piece in halves("thought")] + [
-            {"content": piece} for piece in halves(text)
-        ]
+        deltas = [{thinking: piece} for piece in halves("thought")] + [{"content": piece} for piece in halves(text)]
         if arguments:
             deltas += [{"tool_calls": [call]}]
             deltas += [{"tool_calls": [{"index": 0, "function": {"arguments": piece}}]} for piece in halves(arguments)]
@@ -124,6 +153,7 @@ class Provider(Handler):
                 if block["type"] == "tool_use":
                     assert messages[place + 1]["content"][0]["tool_use_id"] == block["id"]
                     assert "." not in block["id"]
+                    assert json.dumps(messages).count(f'"id": "{block["id"]}"') == 1
         use = {"type": "tool_use", "id": f"toolu_{len(messages)}", "name": "run", "input": {}}
         stop = "tool_use" if arguments else "end_turn"
         if not self.body["stream"]:
@@ -201,17 +231,32 @@ class Telegram(Handler):
         return self.send({"ok": True, "result": {"file_path": "files/1", "username": "test_bot"}})
 
 
-def start(handler, **state):
+def make_certificate(folder, name="DNS:localhost"):
+    """Gives a PEM file with a key and its own certificate, and makes the folder one that OpenSSL can search."""
+    folder.mkdir()
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=test -keyout - -out -"
+    made = subprocess.run([*make.split(), "-addext", f"subjectAltName={name}"], capture_output=True, check=True)
+    (folder / "own.pem").write_bytes(made.stdout)
+    subprocess.run(["openssl", "rehash", folder], check=True)
+    return folder / "own.pem"
+
+
+def start(handler, certificate=None, **state):
     server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
-    vars(server).update(state, url=f"http://127.0.0.1:{server.server_address[1]}")
+    if certificate:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(certificate)
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+    origin = "https://localhost" if certificate else "http://127.0.0.1"
+    vars(server).update(state, url=f"{origin}:{server.server_address[1]}", peers=set())
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     return server
 
 
-def start_provider():
-    return start(Provider, replies=[], requests=[], audio=[], context=100_000)
+def start_provider(certificate=None):
+    return start(Provider, certificate, replies=[], requests=[], audio=[], outages=[], pages={}, context=100_000)
 
 
-def start_telegram():
+def start_telegram(certificate=None):
     state = {"updates": [], "calls": [], "refusals": [], "forgets_offsets": False, "count": 0}
-    return start(Telegram, sent=queue.Queue(), changed=threading.Condition(), **state)
+    return start(Telegram, certificate, sent=queue.Queue(), changed=threading.Condition(), **state)

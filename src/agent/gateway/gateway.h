@@ -11,14 +11,20 @@ typedef struct {
     bool (*must_end)(void);
     void (*log)(nacre_str line);
     void (*print)(nacre_str text); /* takes results when there is no Telegram */
+    void (*renew)(void);           /* starts the program afresh in this process, and returns only if it cannot */
+    bool is_renewed;
+    bool pairs_anew;               /* forget who is paired */
     nacre_str token;               /* the bot's, or empty */
     char pairing_code[16];         /* empty once there is an owner */
     int64_t typing_in, type_after; /* the chat whose turn is running, or 0 */
+    int64_t typed_at;              /* in this turn, or 0 */
     int64_t delivered;             /* a message that was sent, and could not yet be taken out of the outbox, or 0 */
+    int64_t renew_at;              /* or 0 */
+    int64_t started_at;            /* by the wall clock */
     int64_t send_after, poll_after, jobs_checked_at;
 } nc_gateway;
 
-/* Serves until `must_end`. Set the four members after `front`. */
+/* Serves until `must_end`. Set the members from `agent` to `pairs_anew`. */
 nacre_status nc_gateway_serve(nc_gateway *gateway, nacre_error *err);
 /* Runs a turn, and shows "typing" in the chat, unless that is 0. */
 nacre_status nc_gateway_turn(nc_gateway *gateway, int64_t session, int64_t chat, const nc_answer *answer,
@@ -58,6 +64,12 @@ nacre_str nc_markdown_to_html(nc_arena *arena, nacre_str text);
 nacre_status nc_inbox_fill(nc_gateway *gateway, int64_t seconds, bool (*is_cancelled)(void *gateway), nacre_error *err);
 /* Handles the oldest update, if there is one. */
 nacre_status nc_inbox_take(bool *had_one, nc_gateway *gateway, nacre_error *err);
+
+/* Or it was made by another bot: either way, it has somebody else's words. */
+static inline bool nc_message_is_forwarded(const nc_json *message) {
+    return nc_json_get(message, "forward_origin") || nc_json_get(message, "forward_date") ||
+           nc_json_get(message, "via_bot");
+}
 
 /* upload.c: what a message with a file asks of the model. The file goes into uploads/. */
 nacre_status nc_upload_take(nacre_str *out, nc_gateway *gateway, nc_arena *arena, const nc_json *message,

@@ -25,7 +25,7 @@ static nacre_status exchange(nc_http_response *out, nc_gateway *gateway, nacre_s
     request.url = &url;
     request.max_bytes = LARGEST_RESPONSE;
     request.user = gateway;
-    if (status == NACRE_OK) status = nc_http_send(out, &gateway->agent->http, &request, err);
+    if (status == NACRE_OK) status = nc_link_send(out, &gateway->agent->link, &request, err);
     nc_url_dispose(&url);
     return status;
 }

@@ -42,7 +42,7 @@ nacre_status nc_upload_take(nacre_str *out, nc_gateway *gateway, nc_arena *arena
     if (status != NACRE_OK) return status;
     *out = nc_format(arena, "%t%s[The user sent the file /workspace/%t]", caption, caption.len ? "\n" : "", path);
     /* Somebody else's words are not the user's request. */
-    if (kind != 0 || nc_json_get(message, "forward_origin")) return NACRE_OK;
-    status = nc_transcribe(out, gateway->agent, arena, path, data, err);
+    if (kind != 0 || nc_message_is_forwarded(message)) return NACRE_OK;
+    status = nc_transcribe(out, gateway->agent, arena, path, data, NC_LIT(""), err);
     return status == NACRE_OK && !nc_trim(*out).len ? nc_fail(err, NACRE_EINVAL, "no words were heard in it") : status;
 }

@@ -6,15 +6,6 @@ static nacre_str path(nc_arena *arena, const nc_model *model) {
     return NC_LIT("/v1/messages");
 }
 
-/* Another provider's id may have characters that this one refuses. */
-static nacre_str id_of(nc_arena *arena, const nc_json *call) {
-    nacre_str id = nc_copy(arena, nc_text_at(call, "id"));
-    for (char *at = (char *)id.ptr;
-         *(at += strspn(at, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"));)
-        *at = '_';
-    return id;
-}
-
 static void write_use(nc_buf *out, nc_arena *arena, nacre_str id, nacre_str name, nacre_str arguments) {
     nc_write(out, "{\"type\":\"tool_use\",\"id\":%T,\"name\":%T,\"input\":%t}", id, name,
              nc_object_or_empty(arena, arguments));
@@ -24,14 +15,14 @@ static void write_blocks(nc_buf *out, nc_arena *arena, const nc_model *model, co
     size_t start = out->len;
     if (message->role == NC_ROLE_RESULT) {
         nc_write(out, "{\"type\":\"tool_result\",\"tool_use_id\":%T,\"content\":%T,\"is_error\":%s}",
-                 id_of(arena, message->calls->array.items), message->text, message->has_failed ? "true" : "false");
+                 nc_text_at(message->calls, "0.id"), message->text, message->has_failed ? "true" : "false");
     } else if (nc_is_native(message, model)) {
         nc_buf_add(out, message->native);
     } else {
         if (nc_trim(message->text).len) nc_write(out, "{\"type\":\"text\",\"text\":%T}", message->text);
         NC_EACH (call, message->calls) {
             nc_buf_adds(out, out->len > start ? "," : "");
-            write_use(out, arena, id_of(arena, call), nc_text_at(call, "name"), nc_text_at(call, "arguments"));
+            write_use(out, arena, nc_text_at(call, "id"), nc_text_at(call, "name"), nc_text_at(call, "arguments"));
         }
     }
 }

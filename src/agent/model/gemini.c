@@ -2,7 +2,7 @@
 #include "agent/model/wire.h"
 
 static nacre_str path(nc_arena *arena, const nc_model *model) {
-    return nc_format(arena, "/v1beta/models/%t:%s", model->name,
+    return nc_format(arena, "/v1beta/%s%t:%s", nc_str_has(model->name, '/') ? "" : "models/", model->name,
                      model->agent->settings.streams ? "streamGenerateContent?alt=sse" : "generateContent");
 }
 

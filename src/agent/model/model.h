@@ -18,7 +18,6 @@ typedef struct {
     bool has_failed, was_rejected; /* of a result; the second if a call in its run was */
     int64_t tokens;                /* sent and received for it */
     int64_t id;
-    bool is_from_outside; /* of a result: its run called a tool that may bring a stranger's words */
 } nc_message;
 
 typedef struct {
@@ -39,11 +38,21 @@ typedef struct {
 /* It ends with a row that has no name. */
 extern const nc_provider nc_providers[];
 
+/* What a server's refusals have shown. */
+enum {
+    NC_QUIRK_FENCED = 1,      /* the model has no tool calls, and writes code between fences instead */
+    NC_QUIRK_NO_USAGE = 2,    /* it knows no stream_options */
+    NC_QUIRK_OTHER_LIMIT = 4, /* it has the other name for the reply's limit */
+    NC_QUIRK_NO_LIMIT = 8,    /* our limit is more than it has room for */
+    NC_QUIRK_NO_NATIVE = 16   /* it refuses its own reasoning, as some do once anything before that has changed */
+};
+
 typedef struct {
     nc_agent *agent;
     const nc_provider *provider;
     nacre_str full_name, name, key, url;
-    bool is_fenced; /* it has no tool calls, and writes code between fences instead */
+    const nc_json *headers; /* more of them, or NULL */
+    unsigned quirks;
 } nc_model;
 
 /* `full_name` is PROVIDER/NAME. Sends nothing. Its text lives in the arena. */
@@ -54,7 +63,10 @@ nacre_status nc_model_open(nc_model *out, nc_agent *agent, nc_arena *arena, nacr
 nacre_status nc_model_ask(nc_message *out, nc_model *model, nc_arena *arena, const nc_prompt *prompt, int64_t deadline,
                           nacre_error *err);
 
-/* One request to the provider's API that gives JSON. With a `body_type` it is a POST. */
+/* Notes new quirks for the rest of the day, but for those that depend on the prompt. */
+void nc_model_keep_quirks(const nc_model *model, nc_arena *arena, unsigned quirks);
+
+/* A request to the provider's API that gives JSON. With a `body_type` it is a POST, which is tried again. */
 nacre_status nc_model_request(const nc_json **out, const nc_model *model, nc_arena *arena, nacre_str path,
                               nacre_str body_type, nacre_str body, nacre_error *err);
 /* Fails if the provider cannot be reached, or refuses the key. */
@@ -62,8 +74,8 @@ nacre_status nc_model_check(const nc_model *model, nc_arena *arena, nacre_error 
 /* From the settings, or else as the provider says, or else a guess. */
 int64_t nc_model_context_tokens(const nc_model *model, nc_arena *arena);
 
-/* transcribe.c. `name` is the file's, whose ending tells its format. */
+/* transcribe.c. `name` is the file's, whose ending tells its format. `language` is a code such as nb, or empty. */
 nacre_status nc_transcribe(nacre_str *out, nc_agent *agent, nc_arena *arena, nacre_str name, nacre_str audio,
-                           nacre_error *err);
+                           nacre_str language, nacre_error *err);
 
 #endif

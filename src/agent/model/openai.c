@@ -21,9 +21,8 @@ static void write_foreign_reply(nc_buf *out, nc_arena *arena, const nc_model *mo
         nc_buf_adds(out, call == message->calls->array.items ? ",\"tool_calls\":[" : "},");
         write_call(out, arena, nc_text_at(call, "id"), nc_text_at(call, "name"), nc_text_at(call, "arguments"));
     }
-    /* DeepSeek refuses a call that has no reasoning. */
-    if (message->calls) nc_buf_adds(out, is_from(model, "deepseek") ? "}],\"reasoning_content\":\"\"" : "}]");
-    nc_buf_addc(out, '}');
+    /* DeepSeek refuses a reply that has no reasoning. */
+    nc_write(out, "%s%s}", message->calls ? "}]" : "", is_from(model, "deepseek") ? ",\"reasoning_content\":\"\"" : "");
 }
 
 static void write_request(nc_buf *out, nc_arena *arena, const nc_model *model, const nc_prompt *prompt) {
@@ -44,8 +43,13 @@ static void write_request(nc_buf *out, nc_arena *arena, const nc_model *model, c
     /* OpenAI's reasoning models take only the newer name, and its imitators often only the older. */
     bool is_openai =
         is_from(model, "openai") && (nc_str_is(model->url, model->provider->url) || nc_mentions(model->name, "gpt-"));
-    nc_write(out, "],\"%s\":%d", is_openai ? "max_completion_tokens" : "max_tokens", settings->reply_tokens);
-    if (settings->streams) nc_buf_adds(out, ",\"stream\":true,\"stream_options\":{\"include_usage\":true}");
+    bool is_newer = is_openai == !(model->quirks & NC_QUIRK_OTHER_LIMIT);
+    nc_buf_addc(out, ']');
+    if (!(model->quirks & NC_QUIRK_NO_LIMIT))
+        nc_write(out, ",\"%s\":%d", is_newer ? "max_completion_tokens" : "max_tokens", settings->reply_tokens);
+    if (settings->streams) nc_buf_adds(out, ",\"stream\":true");
+    if (settings->streams && !(model->quirks & NC_QUIRK_NO_USAGE))
+        nc_buf_adds(out, ",\"stream_options\":{\"include_usage\":true}");
     if (prompt->tool == NC_RUN_ABSENT) return;
     nc_write(
         out,
@@ -54,19 +58,30 @@ static void write_request(nc_buf *out, nc_arena *arena, const nc_model *model, c
     if (prompt->tool == NC_RUN_FORBIDDEN) nc_buf_adds(out, ",\"tool_choice\":\"none\"");
 }
 
-/* Some servers leave out the index, or give every call the same. A new id is always a new call. */
-static nc_part *part_for(nc_draft *draft, const nc_json *call) {
+static bool is_json(nacre_str text) { return nc_json_parse(&(nc_json){0}, &(nc_json_reader){0}, text) == NACRE_OK; }
+
+/* Finds the call that a piece belongs to. Servers count from any number or not at all, give every call the same index
+ * or the same id, and may repeat the id or the name in every piece. */
+static nc_part *continued_part(nc_draft *draft, const nc_json *call) {
     nacre_str id = nc_text_at(call, "id");
-    for (size_t i = 0; id.len && i < draft->part_count; i++)
-        if (nc_str_eq(draft->parts[i].id, id)) return &draft->parts[i];
-    int64_t next = (int64_t)draft->part_count;
-    if (!id.len && nc_json_get(call, "index")) return nc_draft_part(draft, nc_number_at(call, "index"));
-    return nc_draft_part(draft, id.len || !next || nc_text_at(call, "function.name").len ? next : next - 1);
+    bool has_index = nc_at(call, "index", NC_JSON_NUMBER);
+    bool has_arguments =
+        nc_text_at(call, "function.arguments").len || nc_at(call, "function.arguments", NC_JSON_OBJECT);
+    for (size_t i = draft->part_count; i > 0; i--) {
+        nc_part *part = &draft->parts[i - 1];
+        bool has_other_id = id.len && part->id.len && !nc_str_eq(id, part->id);
+        if (has_index ? part->index != nc_number_at(call, "index") : has_other_id) continue;
+        bool is_another = nc_text_at(call, "function.name").len && part->name.len &&
+                          (has_other_id || (!id.len && has_arguments && is_json(nc_buf_str(&part->text))));
+        return is_another ? NULL : part;
+    }
+    return NULL;
 }
 
-static void read_call(nc_draft *draft, const nc_json *call) {
-    nc_part *part = part_for(draft, call);
-    if (!part) return;
+static void read_call(nc_draft *draft, const nc_json *call, bool is_whole) {
+    nc_part *part = is_whole ? NULL : continued_part(draft, call);
+    if (!part && !(part = nc_draft_part(draft, (int64_t)draft->part_count))) return;
+    if (nc_at(call, "index", NC_JSON_NUMBER)) part->index = nc_number_at(call, "index");
     const nc_json *arguments = nc_at(call, "function.arguments", NC_JSON_OBJECT),
                   *extra = nc_json_get(call, "extra_content");
     if (!part->id.len) part->id = nc_copy(draft->arena, nc_text_at(call, "id"));
@@ -76,21 +91,90 @@ static void read_call(nc_draft *draft, const nc_json *call) {
     if (extra) part->whole = nc_format(draft->arena, ",\"extra_content\":%J", extra);
 }
 
-static void read_event(nc_draft *draft, const nc_json *event) {
-    const nc_json *said = nc_at(event, "choices.0.delta", NC_JSON_OBJECT),
-                  *usage = nc_at(event, "usage", NC_JSON_OBJECT);
-    if (!said) said = nc_at(event, "choices.0.message", NC_JSON_OBJECT);
-    if (!usage) usage = nc_at(event, "x_groq.usage", NC_JSON_OBJECT);
-    nc_buf_add(&draft->text, nc_text_at(said, "content"));
-    nc_buf_add(&draft->text, nc_text_at(said, "refusal"));
-    nc_buf_add(&draft->reasoning, nc_text_at(said, "reasoning_content"));
+static void read_said(nc_draft *draft, const nc_json *said, bool is_whole) {
+    static const char *const reasoning_keys[] = {"reasoning_content", "reasoning"};
+    nc_write(&draft->text, "%t%t", nc_text_at(said, "content"), nc_text_at(said, "refusal"));
+    NC_EACH (piece, nc_at(said, "content", NC_JSON_ARRAY)) nc_buf_add(&draft->text, nc_text_at(piece, "text"));
+    for (size_t i = 0; !draft->reasoning_key && i < NC_COUNT(reasoning_keys); i++)
+        if (nc_text_at(said, reasoning_keys[i]).len) draft->reasoning_key = reasoning_keys[i];
+    if (draft->reasoning_key) nc_buf_add(&draft->reasoning, nc_text_at(said, draft->reasoning_key));
     NC_EACH (detail, nc_at(said, "reasoning_details", NC_JSON_ARRAY))
         nc_write(&draft->extras, "%s%J", draft->extras.len ? "," : "", detail);
-    NC_EACH (call, nc_at(said, "tool_calls", NC_JSON_ARRAY)) read_call(draft, call);
+    NC_EACH (call, nc_at(said, "tool_calls", NC_JSON_ARRAY)) read_call(draft, call, is_whole);
+}
+
+static void read_event(nc_draft *draft, const nc_json *event) {
+    const nc_json *delta = nc_at(event, "choices.0.delta", NC_JSON_OBJECT),
+                  *whole = nc_at(event, "choices.0.message", NC_JSON_OBJECT),
+                  *usage = nc_at(event, "usage", NC_JSON_OBJECT);
+    if (!usage) usage = nc_at(event, "x_groq.usage", NC_JSON_OBJECT);
+    bool is_whole = whole && !(delta && delta->object.count);
+    /* A stream may end with all that it has said. */
+    if (!is_whole || !(draft->text.len || draft->part_count)) read_said(draft, is_whole ? whole : delta, is_whole);
     if (usage) draft->input_tokens = nc_number_at(usage, "prompt_tokens");
-    if (usage) draft->output_tokens = nc_number_at(usage, "completion_tokens");
-    draft->is_complete |= nc_at(event, "choices.0.message", NC_JSON_OBJECT) != NULL;
-    nc_draft_stop(draft, nc_text_at(event, "choices.0.finish_reason"), " stop tool_calls function_call eos ");
+    if (usage)
+        draft->output_tokens =
+            NC_MAX(nc_number_at(usage, "completion_tokens"), nc_number_at(usage, "total_tokens") - draft->input_tokens);
+    draft->is_complete |= is_whole;
+    nc_draft_stop(draft, nc_text_at(event, "choices.0.finish_reason"),
+                  " stop tool_calls tool_call tool_use function_call eos eos_token end_turn stop_sequence complete ");
+}
+
+/* The member whose text comes in pieces, or NULL. */
+static const char *streamed_key(const nc_json *detail) {
+    nacre_str type = nc_text_at(detail, "type");
+    return nc_str_is(type, "reasoning.text") ? "text" : nc_str_is(type, "reasoning.summary") ? "summary" : NULL;
+}
+
+/* Of each other member, the last value that says something counts. */
+static void write_joined(nc_buf *out, nc_arena *arena, const nc_json *first, const nc_json *last) {
+    const char *key = streamed_key(first);
+    nc_buf text = nc_new_text(), seen = text;
+    for (const nc_json *piece = first; piece <= last; piece++) nc_buf_add(&text, nc_text_at(piece, key));
+    nc_write(out, "{%S:%T", key, nc_keep(arena, &text));
+    nc_write(&seen, "\n%S", key);
+    for (ptrdiff_t at = last - first; at >= 0; at--)
+        for (uint32_t i = 0; i < NC_MIN(first[at].object.count, NC_MOST_PARTS); i++) {
+            const nc_json_member *member = &first[at].object.members[i];
+            nacre_str name = nc_format(arena, "\n%T", member->key);
+            if (member->value.type == NC_JSON_NULL ||
+                (member->value.type == NC_JSON_STRING && !member->value.text.len) ||
+                strstr(nc_buf_str(&seen).ptr, name.ptr))
+                continue;
+            nc_buf_add(&seen, name);
+            nc_write(out, ",%T:%J", member->key, &member->value);
+        }
+    nc_buf_addc(out, '}');
+    nc_buf_dispose(&seen);
+}
+
+/* OpenRouter streams a block of reasoning in pieces, and the signature is of the whole. */
+static void write_details(nc_buf *out, nc_arena *arena, nacre_str pieces) {
+    const nc_json *list = nc_parse(arena, nc_format(arena, "[%t]", pieces)), *first = NULL;
+    nc_buf_adds(out, ",\"reasoning_details\":[");
+    NC_EACH (piece, list) {
+        if (!first) first = piece;
+        if (streamed_key(piece) && piece + 1 < list->array.items + list->array.count &&
+            nc_str_eq(nc_text_at(piece, "type"), nc_text_at(piece + 1, "type")) &&
+            nc_number_at(piece, "index") == nc_number_at(piece + 1, "index") && !nc_text_at(piece, "signature").len)
+            continue;
+        nc_buf_adds(out, first == list->array.items ? "" : ",");
+        if (first == piece)
+            nc_write(out, "%J", piece);
+        else
+            write_joined(out, arena, first, piece);
+        first = NULL;
+    }
+    nc_buf_addc(out, ']');
+}
+
+/* It goes back under the name that it came with, but to Groq, which refuses it. */
+static void write_reasoning(nc_buf *out, nc_draft *draft) {
+    const char *key = is_from(draft->model, "deepseek") ? "reasoning_content" : draft->reasoning_key;
+    if (draft->extras.len)
+        write_details(out, draft->arena, nc_buf_str(&draft->extras));
+    else if (key && !is_from(draft->model, "groq"))
+        nc_write(out, ",%S:%T", key, nc_buf_str(&draft->reasoning));
 }
 
 static void finish(nc_buf *native, nc_buf *calls, nc_draft *draft) {
@@ -104,9 +188,7 @@ static void finish(nc_buf *native, nc_buf *calls, nc_draft *draft) {
         nc_add_call(calls, part->id, part->name, nc_buf_str(&part->text));
     }
     if (calls->len) nc_buf_addc(native, ']');
-    if (draft->reasoning.len || is_from(draft->model, "deepseek"))
-        nc_write(native, ",\"reasoning_content\":%T", nc_buf_str(&draft->reasoning));
-    if (draft->extras.len) nc_write(native, ",\"reasoning_details\":[%t]", nc_buf_str(&draft->extras));
+    write_reasoning(native, draft);
     nc_buf_addc(native, '}');
 }
 

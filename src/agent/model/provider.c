@@ -40,6 +40,29 @@ static nacre_status refuse_provider(nacre_str name, nacre_error *err) {
     return NACRE_ECONFIG;
 }
 
+/* What is learnt of a model holds for its address, and for the day. */
+static nacre_str today(nc_arena *arena) { return nc_format(arena, " %d", (int64_t)time(NULL) / 86400); }
+
+static nacre_str fact_name(const nc_model *model, nc_arena *arena, const char *what) {
+    return nc_format(arena, "%s %t %t", what, model->full_name, model->url);
+}
+
+/* Gives -1 if it is not known. */
+static int64_t recall(const nc_model *model, nc_arena *arena, const char *what) {
+    nc_cell known = nc_db_get(&model->agent->db, arena, fact_name(model, arena, what));
+    return nc_mentions(known.text, today(arena).ptr) ? known.number : -1;
+}
+
+static void learn(const nc_model *model, nc_arena *arena, const char *what, int64_t value) {
+    nc_db_set(&model->agent->db, fact_name(model, arena, what), NC_TEXT(nc_format(arena, "%d%t", value, today(arena))));
+}
+
+void nc_model_keep_quirks(const nc_model *model, nc_arena *arena, unsigned quirks) {
+    if (quirks & NC_QUIRK_NO_LIMIT) quirks &= ~NC_QUIRK_OTHER_LIMIT;
+    quirks &= NC_QUIRK_FENCED | NC_QUIRK_NO_USAGE | NC_QUIRK_OTHER_LIMIT;
+    if (quirks) learn(model, arena, "quirks", quirks | NC_MAX(recall(model, arena, "quirks"), 0));
+}
+
 nacre_status nc_model_open(nc_model *out, nc_agent *agent, nc_arena *arena, nacre_str full_name, nacre_error *err) {
     if (!full_name.len)
         return nc_fail(err, NACRE_ECONFIG, "no model is chosen; run nacre onboard, or give --model PROVIDER/NAME");
@@ -51,8 +74,9 @@ nacre_status nc_model_open(nc_model *out, nc_agent *agent, nc_arena *arena, nacr
     if (!provider->name) return refuse_provider(prefix, err);
     *out = (nc_model){agent, provider, nc_copy(arena, full_name), nc_copy(arena, name)};
     out->url = url_of(arena, out);
-    out->is_fenced = !agent->settings.has_tool_calls ||
-                     nc_db_get(&agent->db, arena, nc_format(arena, "fenced %t", full_name)).number;
+    if (nc_str_eq(full_name, agent->settings.model)) out->headers = agent->settings.headers;
+    out->quirks =
+        (unsigned)NC_MAX(recall(out, arena, "quirks"), 0) | (agent->settings.has_tool_calls ? 0 : NC_QUIRK_FENCED);
     nacre_status status = nc_agent_credential(&out->key, arena, provider->key_variable, provider->name, err);
     /* A server of the user's own may need no key. */
     if (status != NACRE_OK || out->key.len || !nc_str_is(out->url, provider->url)) return status;
@@ -101,7 +125,12 @@ static int64_t ask_context(const nc_model *model, nc_arena *arena) {
                                                   is_openrouter(model) ? "/endpoints" : "");
     const nc_json *answer = NULL;
     nc_model_request(&answer, model, arena, path, NC_LIT(""), NC_LIT(""), NULL);
-    int64_t found = find_context(answer, 0);
+    int64_t found = is_ollama(model) ? 0 : find_context(answer, 0);
+    NC_EACH (loaded, nc_at(answer, "models", NC_JSON_ARRAY)) {
+        nacre_str name = nc_text_at(loaded, "name");
+        if (nc_str_eq(name, model->name) || nc_str_eq(name, nc_format(arena, "%t:latest", model->name)))
+            found = find_context(loaded, 0);
+    }
     if (found || wire != &nc_openai_wire || is_ollama(model)) return found;
     /* Some servers only list their models. */
     nc_model_request(&answer, model, arena, models_path(model), NC_LIT(""), NC_LIT(""), NULL);
@@ -111,17 +140,23 @@ static int64_t ask_context(const nc_model *model, nc_arena *arena) {
     return found;
 }
 
+/* OpenAI and DeepSeek do not say. These are the least of each family, and the first that fits counts. */
+static int64_t usual_context(const nc_model *model) {
+    static const struct {
+        const char *start;
+        int64_t tokens;
+    } families[] = {{"openai/gpt-5-chat", 128000}, {"openai/gpt-5", 272000}, {"openai/gpt-4.1", 1000000},
+                    {"openai/gpt-4o", 128000},     {"openai/o3", 200000},    {"openai/o4", 200000},
+                    {"deepseek/", 128000},         {"anthropic/", 200000},   {"ollama/", OLLAMA_CONTEXT}};
+    for (size_t i = 0; i < NC_COUNT(families); i++)
+        if (nc_str_starts(model->full_name, nacre_cstr(families[i].start))) return families[i].tokens;
+    return GUESSED_CONTEXT;
+}
+
 int64_t nc_model_context_tokens(const nc_model *model, nc_arena *arena) {
-    nc_agent *agent = model->agent;
-    if (agent->settings.context_tokens) return agent->settings.context_tokens;
-    /* It is asked for again each day, and Ollama's each time, as that depends on how the model was loaded. */
-    nacre_str fact = nc_format(arena, "context %t", model->full_name),
-              today = nc_format(arena, " %d", (int64_t)time(NULL) / 86400);
-    nc_cell known = nc_db_get(&agent->db, arena, fact);
-    int64_t tokens = known.number;
-    if (is_ollama(model) || !nc_mentions(known.text, today.ptr)) {
-        tokens = ask_context(model, arena);
-        nc_db_set(&agent->db, fact, NC_TEXT(nc_format(arena, "%d%t", tokens, today)));
-    }
-    return tokens ? tokens : is_ollama(model) ? OLLAMA_CONTEXT : GUESSED_CONTEXT;
+    if (model->agent->settings.context_tokens) return model->agent->settings.context_tokens;
+    /* Ollama's depends on how the model was loaded. */
+    int64_t tokens = is_ollama(model) ? ask_context(model, arena) : recall(model, arena, "context");
+    if (tokens < 0) learn(model, arena, "context", tokens = ask_context(model, arena));
+    return tokens ? tokens : usual_context(model);
 }

@@ -15,7 +15,7 @@ static nacre_status open_transcriber(nc_model *out, nc_agent *agent, nc_arena *a
 }
 
 nacre_status nc_transcribe(nacre_str *out, nc_agent *agent, nc_arena *arena, nacre_str name, nacre_str audio,
-                           nacre_error *err) {
+                           nacre_str language, nacre_error *err) {
     nc_model model;
     nacre_status status = open_transcriber(&model, agent, arena, err);
     if (status != NACRE_OK) return status;
@@ -24,11 +24,14 @@ nacre_status nc_transcribe(nacre_str *out, nc_agent *agent, nc_arena *arena, nac
     nacre_str ending = {dot ? dot + 1 : "",
                         dot ? strspn(dot + 1, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789") : 0};
     nacre_str boundary = nc_format(arena, "%t%t", nc_new_call_id(arena), nc_new_call_id(arena));
+    if (language.len)
+        language = nc_format(arena, "--%t\r\nContent-Disposition: form-data; name=\"language\"\r\n\r\n%t\r\n", boundary,
+                             language);
     nacre_str body = nc_format(arena,
-                               "--%t\r\nContent-Disposition: form-data; name=\"model\"\r\n\r\n%t\r\n"
+                               "%t--%t\r\nContent-Disposition: form-data; name=\"model\"\r\n\r\n%t\r\n"
                                "--%t\r\nContent-Disposition: form-data; name=\"file\"; filename=\"audio.%t\"\r\n"
                                "Content-Type: application/octet-stream\r\n\r\n%t\r\n--%t--\r\n",
-                               boundary, model.name, boundary, ending, audio, boundary);
+                               language, boundary, model.name, boundary, ending, audio, boundary);
     const nc_json *answer;
     status = nc_model_request(&answer, &model, arena, NC_LIT("/audio/transcriptions"),
                               nc_format(arena, "multipart/form-data; boundary=%t", boundary), body, err);

@@ -17,12 +17,13 @@ nc_part *nc_draft_part(nc_draft *draft, int64_t index) {
 void nc_draft_stop(nc_draft *draft, nacre_str reason, const char *good) {
     if (!reason.len) return;
     draft->is_complete = true;
-    if (strstr(good, nc_format(draft->arena, " %t ", reason).ptr)) return;
+    if (strcasestr(good, nc_format(draft->arena, " %t ", reason).ptr)) return;
     bool is_too_long = nc_str_is(reason, "length") || nc_mentions(nc_copy(draft->arena, reason), "max_tokens");
     draft->problem = is_too_long ? NC_LIT("the reply was cut off; raise limits.reply_tokens, or ask for less")
                                  : nc_format(draft->arena, "the reply was stopped (%t)", reason);
     draft->is_passing =
-        nc_str_is(reason, "MALFORMED_FUNCTION_CALL") || nc_str_is(reason, "insufficient_system_resource");
+        strstr(" error insufficient_system_resource MALFORMED_FUNCTION_CALL MALFORMED_RESPONSE UNEXPECTED_TOOL_CALL ",
+               nc_format(draft->arena, " %t ", reason).ptr);
 }
 
 void nc_add_call(nc_buf *calls, nacre_str id, nacre_str name, nacre_str arguments) {

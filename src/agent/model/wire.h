@@ -22,6 +22,7 @@ enum { NC_MOST_PARTS = 64 };
 typedef struct {
     nacre_str type, id, name, whole;
     nc_buf text, signature;
+    int64_t index; /* as the server numbers it */
 } nc_part;
 
 typedef struct {
@@ -29,6 +30,7 @@ typedef struct {
     nc_arena *arena;
     nc_buf text;
     nc_buf reasoning, extras; /* for the format's own use */
+    const char *reasoning_key;
     nc_part parts[NC_MOST_PARTS];
     size_t part_count;
     int64_t input_tokens, output_tokens;
