@@ -78,9 +78,18 @@ def test_nested_parentheses_in_typescript_do_not_take_exponential_time():
     assert result_of(script, "--limit", "steps=10000000")["value"] == 1
 
 
-def test_a_fault_in_javascript_is_reported_as_that():
-    error = result_of("const a = 1;\nconst b = [1 2];")["error"]
-    assert (error["message"], error["line"]) == ("Unexpected number", 2)
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("const b = [1 2];", "Unexpected number"),
+        ("f(a, g(b);", "missing ) after argument list"),
+        ("f('a);\nf(1);", "Invalid or unexpected token"),
+        ("a.;", "Unexpected token ';'"),
+    ],
+)
+def test_a_fault_in_javascript_is_reported_as_that(line, message):
+    error = result_of("const a = 1;\n" + line)["error"]
+    assert (error["message"], error["line"]) == (message, 2)
 
 
 def test_javascript_does_not_load_the_typescript_parser():

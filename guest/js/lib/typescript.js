@@ -6,6 +6,8 @@ const { toJavaScript } = require('typescript/syntax');
 
 function describeFault() {
   if (at.token === '@') return 'Decorators are not supported: call the function on the class or method';
+  if (at.start === at.endOfArguments) return 'missing ) after argument list';
+  if (at.token === "'" || at.token === '"') return 'Invalid or unexpected token';
   if (at.token === '') return 'Unexpected end of input';
   if (at.isLiteral) return /^['"]/.test(at.token) ? 'Unexpected string' : 'Unexpected number';
   return `Unexpected ${at.isName ? 'identifier' : 'token'} '${at.token}'`;
@@ -30,15 +32,15 @@ function placeOf(error) {
   return line * 2 ** 26 + +column;
 }
 
-// `asJavaScript` is why the text was not taken for JavaScript. Of two faults, the later is the true one,
-// and at a decorator ours says more.
+// `asJavaScript` is why the text was not taken for JavaScript. Of two faults, the later is the true one.
+// At one place, ours is closer to V8's words, except after `await`.
 function compileScript(text, name, asJavaScript) {
   if (!(asJavaScript instanceof SyntaxError)) throw asJavaScript;
   let code;
   try {
     code = strip(text, name);
   } catch (error) {
-    throw placeOf(error) + (at.token === '@') > placeOf(asJavaScript) ? error : asJavaScript;
+    throw placeOf(error) + !asJavaScript.message.startsWith('await') > placeOf(asJavaScript) ? error : asJavaScript;
   }
   return native.compile(native.SCRIPT, code, name);
 }

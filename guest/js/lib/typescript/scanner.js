@@ -3,7 +3,7 @@
 
 // It matches everywhere, so it never backtracks into the spaces. `>` stands alone, since it may close type arguments.
 const TOKEN =
-  /(?:\s+|\/\/.*|\/\*[^]*?\*\/)*(?:(#?[^\s\0-#%-@[\]^`{-\x7f][^\s\0-#%-/:-@[\]^`{-\x7f]*)|([(){}[\],;:>]|=>|\.\.\.|\?\.(?!\d)|\+\+|--|[=!]==?|(?:\*\*|&&|\|\||\?\?|<<|[-+*/%&|^<])=?)|(\.?\d(?:[eE][+-]|[\w.])*|'(?:[^'\\\n]+|\\\r\n|\\[^])*'?|"(?:[^"\\\n]+|\\\r\n|\\[^])*"?)|([^]?))/y;
+  /(?:\s+|\/\/.*|\/\*[^]*?\*\/)*(?:(#?[^\s\0-#%-@[\]^`{-\x7f][^\s\0-#%-/:-@[\]^`{-\x7f]*)|([(){}[\],;:>]|=>|\.\.\.|\?\.(?!\d)|\+\+|--|[=!]==?|(?:\*\*|&&|\|\||\?\?|<<|[-+*/%&|^<])=?)|(\.?\d(?:[eE][+-]|[\w.])*|'(?:[^'\\\n]|\\\r\n|\\[^])*'|"(?:[^"\\\n]|\\\r\n|\\[^])*")|([^]?))/y;
 const TEMPLATE_TEXT = /(?:[^`\\$]+|\\[^]|\$(?!\{))*/y;
 const BREAK = /[\n\r\u2028\u2029]/;
 
@@ -11,7 +11,8 @@ const BREAK = /[\n\r\u2028\u2029]/;
 const MISFIT = {};
 
 // `token` is '' at the end. `before` is where the token before it ended. An edit is [start, end, new text].
-const at = { text: '', token: '', isName: false, isLiteral: false, start: 0, end: 0, before: 0, edits: [] };
+// `endOfArguments` is where the last call's arguments ended.
+const at = { text: '', token: '', isName: false, isLiteral: false, start: 0, end: 0, before: 0, endOfArguments: -1, edits: [] };
 
 function next() {
   TOKEN.lastIndex = at.before = at.end;
@@ -23,7 +24,7 @@ function next() {
 }
 
 function begin(text) {
-  Object.assign(at, { text, end: text.startsWith('#!') ? /.*/.exec(text)[0].length : 0, edits: [] });
+  Object.assign(at, { text, end: text.startsWith('#!') ? /.*/.exec(text)[0].length : 0, endOfArguments: -1, edits: [] });
   next();
 }
 

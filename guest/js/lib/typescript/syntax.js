@@ -219,10 +219,11 @@ function readProperty() {
   return eat('=') && readAssignment();
 }
 
-function readList(closer) {
+function readList(closer, isCall) {
   next();
   while (at.token !== closer) {
     if (at.token !== ',') readAssignment();
+    if (isCall && at.token !== ',') at.endOfArguments = at.start;
     if (!eat(',')) break;
   }
   expect(closer);
@@ -288,7 +289,7 @@ function readSuffixes() {
     const { token } = at;
     if (token === '.') next(), readName();
     else if (CLOSERS[token] && token !== '?.') return;
-    else if (token === '(') readList(')');
+    else if (token === '(') readList(')', true);
     else if (token === '[') readList(']');
     else if (token === '?.') next(), at.isName && next();
     else if (token === '`') readTemplate(readExpression);
