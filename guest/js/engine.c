@@ -4,6 +4,7 @@
 #include "intl/intl.h"
 #include "js/decimals.h"
 #include "js/json.h"
+#include "js/powers.h"
 #include "runtime/sys.h"
 
 #define NC_JUMPED() nc_jumped()
@@ -63,6 +64,7 @@ NC_RARE void nc_throw_not_a_function(JSContext *ctx, JSValueConst value);
 NC_RARE JSValue nc_to_destructure(JSContext *ctx, JSValueConst value);
 NC_RARE void nc_explain_json(JSContext *ctx, const char *text, size_t size);
 NC_RARE void nc_throw_cycle(JSContext *ctx, JSValueConst path, JSValueConst repeated);
+NC_RARE void nc_throw_bad_entry(JSContext *ctx, JSValueConst entry);
 NC_RARE void nc_throw_bad_in(JSContext *ctx, JSValueConst key, JSValueConst target);
 NC_RARE JSValue nc_throw_bad_flags(JSContext *ctx, JSValueConst flags);
 NC_RARE void nc_throw_bad_pattern(JSContext *ctx, JSValueConst pattern, JSValueConst flags, const char *reason);

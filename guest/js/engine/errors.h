@@ -153,6 +153,12 @@ static int nc_call_setter(JSContext *ctx, JSObject *setter, JSValueConst object,
     return nc_refuse(ctx, flags, NC_ONLY_GETTER, object, key);
 }
 
+static void nc_throw_bad_entry(JSContext *ctx, JSValueConst entry) {
+    char message[NC_MESSAGE_SIZE];
+    nc_expand(ctx, message, "Iterator value $1 is not an entry object", "", entry, JS_UNDEFINED);
+    JS_ThrowTypeError(ctx, "%s", message);
+}
+
 static void nc_throw_bad_in(JSContext *ctx, JSValueConst key, JSValueConst target) {
     char message[NC_MESSAGE_SIZE];
     nc_expand(ctx, message, "Cannot use 'in' operator to search for '$1' in $2", "", key, target);
@@ -214,12 +220,17 @@ static JSValue nc_to_destructure(JSContext *ctx, JSValueConst value) {
     const uint8_t *next = nc_trace_start(&trace, ctx) + 1;
     if (!trace.function) return JS_ToObject(ctx, value);
     const uint8_t *end = trace.function->byte_code_buf + trace.function->byte_code_len;
+    uint8_t source = *nc_op_at(&trace, trace.count - 2);
     const char *name = nc_name_destructured(&trace);
+    bool is_nested = !name && (source == OP_get_field || source == OP_get_field2);
     if (!name) name = JS_IsNull(value) ? "object null" : what;
     while (next < end && (*next == OP_nop || *next == OP_dup || *next == OP_object || *next == OP_swap)) next++;
     if (next == end || (*next != OP_get_field && *next != OP_get_field2))
         return JS_ThrowTypeError(ctx, "Cannot destructure '%s' as it is %s.", name, what);
     char key[ATOM_GET_STR_BUF_SIZE];
+    if (is_nested)
+        return JS_ThrowTypeError(ctx, "Cannot read properties of %s (reading '%s')", what,
+                                 JS_AtomGetStr(ctx, key, sizeof key, get_u32(next + 1)));
     return JS_ThrowTypeError(ctx, "Cannot destructure property '%s' of '%s' as it is %s.",
                              JS_AtomGetStr(ctx, key, sizeof key, get_u32(next + 1)), name, what);
 }
