@@ -4,4 +4,4 @@
 test test-python bench: $(DEPS)/programs/minio.stamp
 
 workspace-soak:
-	$(Q)NACRE_SOAK=1 $(MAKE) test-python PYTEST='tests/workspace/test_faults.py -s'
+	$(Q)NACRE_SOAK=1 $(MAKE) test-python PYTEST='tests/workspace -k "test_faults or test_kills" -s'

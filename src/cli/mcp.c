@@ -26,6 +26,7 @@ static const nc_usage usage = {
 
 typedef struct {
     const nc_options *options;
+    nc_checkouts *workspaces;
     nc_mcp_channel channel;
     pthread_mutex_t sandbox_lock, output_lock, lock;
     pthread_cond_t changed;
@@ -150,6 +151,7 @@ static int converse(connection *self) {
     nc_mcp_peer_hang_up(self->channel.peer);
     if (!nc_output_is_broken()) wait_for_requests(self, nc_now() + last_words_ns);
     nc_mcp_peer_cancel_all(self->channel.peer);
+    nc_checkouts_hurry(self->workspaces);
     wait_for_requests(self, NC_NEVER);
     return status;
 }
@@ -161,6 +163,8 @@ static int serve(const nc_options *options, const void *context) {
     if (options->json || options->trace_id) return nc_complain("nacre mcp takes neither --json nor --trace-id");
     connection self = {options, .sandbox_lock = PTHREAD_MUTEX_INITIALIZER, .output_lock = PTHREAD_MUTEX_INITIALIZER,
                        .lock = PTHREAD_MUTEX_INITIALIZER};
+    int status = nc_options_open_checkouts(&self.workspaces, options);
+    if (status != 0) return status;
     nc_cond_init(&self.changed);
     nacre_approvals store = {sizeof store, .owner = nacre_cstr(options->owner)};
     nc_mcp_tenant_options tenant = {new_sandbox,
@@ -169,13 +173,15 @@ static int serve(const nc_options *options, const void *context) {
                                     .approvals = *options->owner ? &store : NULL,
                                     .max_sessions = MOST_SESSIONS,
                                     .session_idle_ns = NC_NEVER,
-                                    .approval_ns = approval_ns};
+                                    .approval_ns = approval_ns,
+                                    .workspaces = self.workspaces};
     self.channel = (nc_mcp_channel){nc_mcp_tenant_new(&tenant), nc_mcp_peer_new(), .send = send_line, .user = &self,
                                     .announces = options->host->server_count > 0};
     self.tools_version = nc_mcp_servers_stock(options->host).version;
-    int status = self.channel.tenant && self.channel.peer ? converse(&self) : nc_complain("out of memory");
+    status = self.channel.tenant && self.channel.peer ? converse(&self) : nc_complain("out of memory");
     nc_mcp_tenant_free(self.channel.tenant);
     nc_mcp_peer_free(self.channel.peer);
+    nc_checkouts_free(self.workspaces);
     pthread_cond_destroy(&self.changed);
     return status;
 }

@@ -45,7 +45,8 @@ static bool runs_scripts(const nc_usage *usage) { return usage->code_option || u
 
 static bool applies(const option *row, const nc_usage *usage) {
     if (row->kind == APPROVE || row->kind == REJECT) return usage->resumes;
-    return (row->kind != SUSPEND && row->kind != WORKSPACE) || runs_scripts(usage);
+    return (row->kind != SUSPEND && row->kind != WORKSPACE) || runs_scripts(usage) ||
+           (row->kind == WORKSPACE && usage->serves);
 }
 
 static int print_help(const nc_usage *usage) {
@@ -101,7 +102,9 @@ static int take(nc_options *options, const option *row, const char *value) {
 /* Reads "--name", "--name=value" or "--name value", and moves past it. */
 static int read_option(nc_options *options, const nc_usage *usage, char ***words) {
     int status;
-    if (runs_scripts(usage) && nc_workspace_flag_read(&status, &options->workspace->flags, words, NULL)) return status;
+    if ((runs_scripts(usage) || usage->serves) &&
+        nc_workspace_flag_read(&status, &options->workspace->flags, words, NULL))
+        return status;
     nacre_str value = nacre_cstr(*(*words)++), name;
     nc_str_split(&name, &value, '=');
     if (nc_str_is(name, "-h")) name = NC_LIT("--help");
@@ -211,6 +214,20 @@ int nc_options_open_workspace(const nc_options *options) {
                               ? nc_out_of_memory(&err)
                               : nacre_workspace_open(&workspace->handle, options->sandbox, nacre_cstr(workspace->url),
                                                      nc_buf_str(&settings), &err);
+    nc_buf_dispose(&settings);
+    return status == NACRE_OK ? 0 : nc_complain("%s", err.message);
+}
+
+int nc_options_open_checkouts(nc_checkouts **out, const nc_options *options) {
+    *out = NULL;
+    const nc_workspace_option *workspace = options->workspace;
+    if (!workspace->url) return 0;
+    nc_buf settings = nc_buf_make(NULL, SIZE_MAX);
+    nc_workspace_flags_write(&settings, &workspace->flags, "success");
+    nacre_error err;
+    nacre_status status = settings.status ? nc_out_of_memory(&err)
+                                          : nc_checkouts_new(out, options->sandbox, nacre_cstr(workspace->url),
+                                                             nc_buf_str(&settings), &err);
     nc_buf_dispose(&settings);
     return status == NACRE_OK ? 0 : nc_complain("%s", err.message);
 }

@@ -7,6 +7,7 @@
 #include "base/buf.h"
 #include "cli/workspace_flags.h"
 #include "nacre_host.h"
+#include "workspace/checkout.h"
 
 typedef struct {
     const char *command;
@@ -46,6 +47,8 @@ nacre_status nc_options_new_sandbox(nacre_sandbox **out, const nc_options *optio
 
 /* Opens the --workspace, if there is one. That comes after a save is loaded. Returns the exit status. */
 int nc_options_open_workspace(const nc_options *options);
+/* The same for a server. Gives NULL if there is none. */
+int nc_options_open_checkouts(nc_checkouts **out, const nc_options *options);
 
 /* Returns the pattern of an --allow, counted from 0, or NULL past the last. */
 const char *nc_options_allowed(const nc_options *options, size_t index);

@@ -11,14 +11,18 @@
 #include "cli/flags.h"
 #include "cli/options.h"
 #include "cli/output.h"
+#include "sandbox/replica.h"
 #include "serve/server.h"
 #include "tools/host.h"
+#include "tools/read.h"
 
 static const nc_usage usage = {
     "serve", NULL,
     "Usage: nacre serve [OPTION...]\n\n"
     "Serves the Model Context Protocol over HTTP at /mcp, to clients that have a token from nacre token.\n"
-    "A token's policy narrows the server's. There are also /health and /metrics.\n\n"
+    "A token's policy narrows the server's. There are also /health and /metrics.\n"
+    "With --workspace, each tenant has a workspace there, and so have its sessions, suspended runs and budgets.\n"
+    "Servers that are given the same one can stand in for each other.\n\n"
     "The server's own options:\n"
     "  --listen [HOST:]PORT          127.0.0.1:8420 by default; port 0 takes a free one\n"
     "  --key FILE.pub                accept tokens that this key signed; the default is that of nacre token keygen\n"
@@ -30,6 +34,8 @@ static const nc_usage usage = {
     "  --max-runs N                  under way at once (1024); more get a 429\n"
     "  --tenant-runs N               the same for one tenant (128)\n"
     "  --tenant-sessions N           that one tenant may have (64); then the longest idle ends\n"
+    "  --max-memory-mb N             for all sandboxes together (three quarters of the machine's or container's)\n"
+    "  --tenant-memory-mb N          the same for one tenant (half of that)\n"
     "  --session-timeout TIME        after which an idle session ends (30m)\n"
     "  --approval-timeout TIME       that a run waits for a person (10m)\n"
     "  --client-timeout TIME         for a request to arrive, and for a response to be taken (30s)\n"
@@ -48,6 +54,8 @@ enum {
     RUNS,
     TENANT_RUNS,
     TENANT_SESSIONS,
+    MEMORY_MB,
+    TENANT_MEMORY_MB,
     SESSION_MS,
     FIRST_TIME = SESSION_MS,
     APPROVAL_MS,
@@ -55,7 +63,7 @@ enum {
     DRAIN_MS,
     FLAG_COUNT
 };
-enum { LARGEST_COUNT = 1 << 20 };
+enum { LARGEST_COUNT = 1 << 20, LARGEST_MB = 1 << 30 };
 
 static const nc_flag flags[FLAG_COUNT] = {
     [LISTEN] = {"--listen"},
@@ -68,6 +76,8 @@ static const nc_flag flags[FLAG_COUNT] = {
     [RUNS] = {"--max-runs"},
     [TENANT_RUNS] = {"--tenant-runs"},
     [TENANT_SESSIONS] = {"--tenant-sessions"},
+    [MEMORY_MB] = {"--max-memory-mb"},
+    [TENANT_MEMORY_MB] = {"--tenant-memory-mb"},
     [SESSION_MS] = {"--session-timeout"},
     [APPROVAL_MS] = {"--approval-timeout"},
     [CLIENT_MS] = {"--client-timeout"},
@@ -173,6 +183,12 @@ static int serve(const nc_options *options, const void *context) {
     if (options->json || options->trace_id) return nc_complain("nacre serve takes neither --json nor --trace-id");
     nacre_error err;
     if (read_keys(&given, &err) != NACRE_OK) return nc_complain("%s", err.message);
+    const char *url = options->workspace->url;
+    if (url && !strstr(url, "://") && nc_sandbox_reaches(options->sandbox, url))
+        return nc_complain("scripts could reach every tenant's data in %s through a mount; move one of the two", url);
+    nc_checkouts *workspaces;
+    int status = nc_options_open_checkouts(&workspaces, options);
+    if (status != 0) return status;
     const int64_t *amounts = given.amounts;
     nc_server_options wanted = {given.flags[LISTEN].count ? given.flags[LISTEN].values[0] : "8420",
                                 given.flags[HOST].values,
@@ -183,14 +199,19 @@ static int serve(const nc_options *options, const void *context) {
                                 .tenant_runs = amounts[TENANT_RUNS],
                                 .client_ms = amounts[CLIENT_MS],
                                 .drain_ms = amounts[DRAIN_MS],
+                                .memory_mb = amounts[MEMORY_MB],
+                                .tenant_memory_mb = amounts[TENANT_MEMORY_MB],
                                 .ledger = {given.keys, given.key_count, new_root, (void *)options,
                                            &options->host->config.root, (size_t)amounts[TOKENS]}};
     wanted.ledger.sessions = (nc_mcp_tenant_options){.host = options->host,
                                                      .max_sessions = (size_t)amounts[TENANT_SESSIONS],
                                                      .session_idle_ns = nc_scale_capped(amounts[SESSION_MS], NC_MS),
-                                                     .approval_ns = nc_scale_capped(amounts[APPROVAL_MS], NC_MS)};
+                                                     .approval_ns = nc_scale_capped(amounts[APPROVAL_MS], NC_MS),
+                                                     .workspaces = workspaces};
     nc_server *server;
-    return nc_server_new(&server, &wanted, &err) == NACRE_OK ? run(server, options) : nc_complain("%s", err.message);
+    status = nc_server_new(&server, &wanted, &err) == NACRE_OK ? run(server, options) : nc_complain("%s", err.message);
+    nc_checkouts_free(workspaces);
+    return status;
 }
 
 /* ---- Options ---- */
@@ -200,23 +221,38 @@ static int64_t count_cores(void) {
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : sysconf(_SC_NPROCESSORS_ONLN);
 }
 
+static int64_t count_megabytes(void) {
+    static const char *const bounds[] = {"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"};
+    int64_t bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    for (size_t i = 0; i < NC_COUNT(bounds); i++) {
+        nc_buf text = nc_buf_make(NULL, SIZE_MAX);
+        int64_t bound = nc_read_file(&text, bounds[i], NULL) == NACRE_OK ? strtoll(nc_buf_str(&text).ptr, NULL, 10) : 0;
+        if (bound > 0) bytes = NC_MIN(bytes, bound);
+        nc_buf_dispose(&text);
+    }
+    return bytes >> 20;
+}
+
 static int read_amount(int64_t *out, const nc_flag *flag, const char *text, bool is_time) {
     if (!text) return 0;
     if (is_time)
         return nc_parse_duration(out, nacre_cstr(text)) && *out > 0
                    ? 0
                    : nc_complain("%s takes a time above zero, such as 500ms, 30s, 10m or 2h", flag->name);
+    int most = flag == &flags[MEMORY_MB] || flag == &flags[TENANT_MEMORY_MB] ? LARGEST_MB : LARGEST_COUNT;
     *out = strtoll(text, NULL, 10);
-    if (!text[strspn(text, "0123456789")] && *out >= 1 && *out <= LARGEST_COUNT) return 0;
-    return nc_complain("%s takes a whole number from 1 to %d", flag->name, LARGEST_COUNT);
+    if (!text[strspn(text, "0123456789")] && *out >= 1 && *out <= most) return 0;
+    return nc_complain("%s takes a whole number from 1 to %d", flag->name, most);
 }
 
 int nc_serve_command(char **words) {
     settings given = {0};
     memcpy(given.amounts, defaults, sizeof defaults);
     given.amounts[THREADS] = count_cores();
+    given.amounts[MEMORY_MB] = count_megabytes() / 4 * 3;
     int status = nc_flags_take(given.flags, flags, FLAG_COUNT, words);
     for (size_t i = FIRST_COUNT; status == 0 && i < FLAG_COUNT; i++)
         status = read_amount(&given.amounts[i], &flags[i], given.flags[i].values[0], i >= FIRST_TIME);
+    if (!given.amounts[TENANT_MEMORY_MB]) given.amounts[TENANT_MEMORY_MB] = (given.amounts[MEMORY_MB] + 1) / 2;
     return status == 0 ? nc_options_run(&usage, words, serve, &given) : status;
 }

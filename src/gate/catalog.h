@@ -19,6 +19,7 @@ typedef struct nc_entry {
     nc_tool tool;
     bool is_defined;
     bool is_marked;              /* under the lock; if false, the family may still have the mark */
+    atomic_bool is_recorded;     /* its mark is, where tally.h is used */
     nc_grant_link *first, *last; /* in the order of the grants */
     nc_guard **guards;
     size_t guard_count;

@@ -223,7 +223,7 @@ static bool charge(const hearing *h) {
     pthread_mutex_lock(&family->lock);
     bool stands = still_stands(h), has_room = true;
     for (uint32_t i = 0; stands && i < h->out->level_count; i++) has_room &= nc_grant_prepare(h->chosen[i]);
-    if (stands && has_room && !h->entry->is_marked)
+    if (stands && has_room && !h->entry->is_marked && !h->request->defers_mark)
         has_room = h->entry->is_marked = nc_family_mark(family, h->entry->tool.name);
     for (uint32_t i = 0; stands && has_room && i < h->out->level_count; i++)
         nc_grant_charge(h->chosen[i], &h->args, h->request->now);

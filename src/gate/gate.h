@@ -47,8 +47,8 @@ void nc_gate_write(nc_buf *out, const nc_gate *gate);
 /* Makes what was written the ancestors of a new gate, whose tools may be added before or after. Unless `has_grants`,
  * a gate with no grants passes all that they do. The text is not trusted. After a failure, free the gate. */
 nacre_status nc_gate_read(nc_gate *gate, nacre_str json, bool has_grants, nacre_error *err);
-/* The names of the tools that have been called, as a JSON list. Reading adds to them. */
-void nc_gate_write_marks(nc_buf *out, const nc_gate *gate);
+/* The names of the tools that have been called, and `more` unless it is empty, as a JSON list. Reading adds to them. */
+void nc_gate_write_marks(nc_buf *out, const nc_gate *gate, nacre_str more);
 nacre_status nc_gate_read_marks(nc_gate *gate, const nc_json *marks, nacre_error *err);
 
 /* Whether it, or an ancestor, has a guard that asks. */
@@ -71,6 +71,7 @@ typedef struct {
     nc_meter *meter;
     bool is_filled;            /* `args` came from a decision, so no default is added */
     const nc_digest *approved; /* if this is the call's fingerprint, guards that ask are satisfied */
+    bool defers_mark;          /* see tally.h */
     const uint32_t *paid;      /* for a call under way, its `grants`: these need no budget now */
 } nc_request;
 

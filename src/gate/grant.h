@@ -52,4 +52,9 @@ bool nc_grant_prepare(nc_grant *grant);
 /* For a prepared grant that has just allowed these arguments. */
 void nc_grant_charge(nc_grant *grant, const nc_json *args, int64_t now);
 
+/* state.c. What it has used up, as JSON. Reading is for a grant that is new or reset, and trusts nothing. */
+void nc_grant_write_use(nc_buf *out, const nc_grant *grant);
+nacre_status nc_grant_read_use(nc_grant *grant, const nc_loader *loader, const nc_json *use);
+void nc_grant_reset(nc_grant *grant);
+
 #endif

@@ -174,9 +174,15 @@ bool nc_balance_init(nc_balance *out, nc_arena *arena, nacre_str cap) {
     nc_number number = nc_number_read(cap);
     out->count = FRACTION_PLACES + NC_MAX(magnitude(&number), 1);
     out->digits = nc_arena_alloc(arena, (size_t)out->count, 1);
-    for (int64_t power = number.exponent; out->digits && power < magnitude(&number); power++)
-        out->digits[FRACTION_PLACES + power] = (uint8_t)digit_for_power(&number, power);
+    if (out->digits) nc_balance_set(out, cap);
     return out->digits != NULL;
+}
+
+void nc_balance_set(nc_balance *balance, nacre_str amount) {
+    nc_number number = nc_number_read(amount);
+    memset(balance->digits, 0, (size_t)balance->count);
+    for (int64_t power = number.exponent; power < magnitude(&number); power++)
+        balance->digits[FRACTION_PLACES + power] = (uint8_t)digit_for_power(&number, power);
 }
 
 bool nc_balance_covers(const nc_balance *balance, nacre_str amount) {

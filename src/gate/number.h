@@ -36,6 +36,8 @@ typedef struct {
 
 bool nc_balance_can_hold(nacre_str cap);
 bool nc_balance_init(nc_balance *out, nc_arena *arena, nacre_str cap);
+/* To its cap, or to an amount that it can hold and covers. */
+void nc_balance_set(nc_balance *balance, nacre_str amount);
 /* Amounts are normalised and not negative. Only one that is covered may be taken. */
 bool nc_balance_covers(const nc_balance *balance, nacre_str amount);
 void nc_balance_take(nc_balance *balance, nacre_str amount);

@@ -12,7 +12,7 @@ enum { VERSION = 1, MOST_MARKS = 1 << 15 };
 /* What to add to the monotonic clock, which means nothing to another process. */
 static int64_t epoch_offset(void) { return nc_clock_ns(CLOCK_REALTIME) - nc_now(); }
 
-static void write_use(nc_buf *out, const nc_grant *grant) {
+void nc_grant_write_use(nc_buf *out, const nc_grant *grant) {
     nc_buf_addf(out, "{\"calls\":%" PRId64 ",\"left\":[", grant->calls);
     for (size_t i = 0; i < grant->total_count; i++) {
         if (i) nc_buf_addc(out, ',');
@@ -20,9 +20,11 @@ static void write_use(nc_buf *out, const nc_grant *grant) {
     }
     nc_buf_adds(out, "],\"times\":[");
     const nc_rate *rate = &grant->rate;
-    int64_t offset = rate->count ? epoch_offset() : 0;
-    for (size_t i = 0; i < rate->count; i++)
-        nc_buf_addf(out, "%s%" PRId64, i ? "," : "", NC_MAX(rate->times[(rate->oldest + i) % rate->count] + offset, 0));
+    int64_t offset = rate->count ? epoch_offset() : 0, now = nc_now();
+    for (size_t i = 0, written = 0; i < rate->count; i++) {
+        int64_t time = rate->times[(rate->oldest + i) % rate->count];
+        if (now - time < rate->period) nc_buf_addf(out, "%s%" PRId64, written++ ? "," : "", NC_MAX(time + offset, 0));
+    }
     nc_buf_adds(out, "]}");
 }
 
@@ -71,29 +73,32 @@ static void write_levels(nc_buf *out, const nc_gate *gate) {
     if (gate->parent) nc_buf_addc(out, ',');
     write_rules(out, gate);
     nc_buf_adds(out, "],\"used\":[");
-    write_grants(out, gate, write_use);
+    write_grants(out, gate, nc_grant_write_use);
     nc_buf_adds(out, "]}");
 }
 
-static void write_marks(nc_buf *out, const nc_family *family) {
+static void write_marks(nc_buf *out, const nc_family *family, nacre_str more) {
     nc_buf_addc(out, '[');
     for (size_t i = 0; i < family->mark_count; i++) {
         if (i) nc_buf_addc(out, ',');
         nc_json_write_string(out, family->marks[i]);
+        if (nc_str_eq(family->marks[i], more)) more.len = 0;
     }
+    if (more.len && family->mark_count) nc_buf_addc(out, ',');
+    if (more.len) nc_json_write_string(out, more);
     nc_buf_addc(out, ']');
 }
 
-void nc_gate_write_marks(nc_buf *out, const nc_gate *gate) {
+void nc_gate_write_marks(nc_buf *out, const nc_gate *gate, nacre_str more) {
     pthread_mutex_lock(&gate->family->lock);
-    write_marks(out, gate->family);
+    write_marks(out, gate->family, more);
     pthread_mutex_unlock(&gate->family->lock);
 }
 
 void nc_gate_write(nc_buf *out, const nc_gate *gate) {
     pthread_mutex_lock(&gate->family->lock);
     nc_buf_addf(out, "{\"version\":%d,\"marks\":", VERSION);
-    write_marks(out, gate->family);
+    write_marks(out, gate->family, NC_LIT(""));
     nc_buf_adds(out, ",\"levels\":[");
     write_levels(out, gate);
     nc_buf_adds(out, "]}");
@@ -119,7 +124,7 @@ static nacre_status read_balances(nc_grant *grant, const nc_loader *loader, cons
         if (amount->type != NC_JSON_NUMBER || !nc_balance_can_hold(amount->text) ||
             !nc_balance_covers(&grant->totals[i].left, amount->text))
             return nc_loader_fail(loader, amount, "expected an amount within the cap");
-        if (!nc_balance_init(&grant->totals[i].left, loader->arena, amount->text)) return nc_out_of_memory(loader->err);
+        nc_balance_set(&grant->totals[i].left, amount->text);
     }
     return NACRE_OK;
 }
@@ -136,7 +141,13 @@ static nacre_status read_times(nc_grant *grant, const nc_loader *loader, const n
     return NACRE_OK;
 }
 
-static nacre_status read_use(nc_grant *grant, const nc_loader *loader, const nc_json *use) {
+void nc_grant_reset(nc_grant *grant) {
+    grant->calls = 0;
+    grant->rate.count = grant->rate.oldest = 0;
+    for (size_t i = 0; i < grant->total_count; i++) nc_balance_set(&grant->totals[i].left, grant->totals[i].cap->text);
+}
+
+nacre_status nc_grant_read_use(nc_grant *grant, const nc_loader *loader, const nc_json *use) {
     const nc_json *members[3];
     nacre_status status = read_members(members, loader, use, (const char *[]){"calls", "left", "times"}, 1);
     if (status == NACRE_OK) status = nc_count_load(&grant->calls, loader, members[0]);
@@ -152,7 +163,7 @@ static nacre_status read_level(nc_gate *gate, const nc_loader *loader, const nc_
     if (status == NACRE_OK && members[2]->array.count != gate->grant_count)
         return nc_loader_fail(loader, members[2], "expected one for each grant");
     for (size_t i = 0; status == NACRE_OK && i < gate->grant_count; i++)
-        status = read_use(gate->grants[i], loader, &members[2]->array.items[i]);
+        status = nc_grant_read_use(gate->grants[i], loader, &members[2]->array.items[i]);
     return status;
 }
 

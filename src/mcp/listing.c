@@ -6,10 +6,20 @@
 enum { DECLARATIONS_SHOWN = 10000, OVERVIEW_SHOWN = 2000, NAMES_SHOWN = 100, LONGEST_FINDING = 16000 };
 enum { DEFAULT_LIMIT = 8, HIGHEST_LIMIT = 50, RUNNERS_UP = 20 };
 
-#define ABOUT_RUN                                                                                                      \
-    "Runs JavaScript or bash in a sandbox, and you see only what it prints or returns. Each run starts empty, unless " \
-    "it names a `session`: then files and variables last from run to run. The working folder is /workspace. Nothing "  \
-    "can be installed, and nothing outside is reached except by tools.\n"
+#define ABOUT_RUN "Runs JavaScript or bash in a sandbox, and you see only what it prints or returns. "
+#define ABOUT_MEMORY                                                                                                  \
+    "Each run starts empty, unless it names a `session`: then files and variables last from run to run. The working " \
+    "folder is /workspace. "
+#define ABOUT_WORKSPACE                                                                                              \
+    "The working folder is /workspace. What a successful run leaves there is kept for good, and all later runs see " \
+    "it. "                                                                                                           \
+    "Runs that write there must not overlap. Variables and other files last only among runs that name the same "     \
+    "`session`. "
+#define ABOUT_SNAPSHOT                                                                                                \
+    "The working folder is /workspace, which has stored files. Changes and variables last only among runs that name " \
+    "the "                                                                                                            \
+    "same `session`. "
+#define ABOUT_REACH "Nothing can be installed, and nothing outside is reached except by tools.\n"
 #define FENCE "```ts\n"
 #define RUN_SCHEMA                                                                                                \
     "{\"type\":\"object\",\"properties\":{\"code\":{\"type\":\"string\"},"                                        \
@@ -93,12 +103,15 @@ static void add_overview(nc_buf *out, const nc_json *tools) {
 }
 
 /* The sandbox's own prompt, but for its first line, which knows nothing of sessions. */
-static void describe_run(nc_buf *out, const nc_json *tools, nacre_str prompt) {
+static void describe_run(nc_buf *out, const nc_checkouts *workspaces, const nc_json *tools, nacre_str prompt) {
     nc_str_split(&(nacre_str){0}, &prompt, '\n');
     const char *fence = memmem(prompt.ptr, prompt.len, FENCE, strlen(FENCE));
     size_t before = fence ? (size_t)(fence - prompt.ptr) : prompt.len;
     bool is_short = prompt.len - before <= DECLARATIONS_SHOWN;
-    nc_buf_adds(out, ABOUT_RUN);
+    nc_buf_addf(out, ABOUT_RUN "%s" ABOUT_REACH,
+                !workspaces                        ? ABOUT_MEMORY
+                : nc_checkouts_publish(workspaces) ? ABOUT_WORKSPACE
+                                                   : ABOUT_SNAPSHOT);
     nc_buf_add(out, (nacre_str){prompt.ptr, is_short ? prompt.len : before});
     if (is_short) return;
     nc_buf_addf(out, "Get a tool's declaration from find_tools before you call it. There are %u: ", tools->array.count);
@@ -115,7 +128,7 @@ int64_t nc_mcp_list_tools(nc_mcp_request *request, int64_t slice_ns) {
     if (load_tools(&tools, &prompt, request, &err) != NACRE_OK)
         return nc_mcp_send_error(request, NC_RPC_INTERNAL_ERROR, "%s", err.message);
     nc_buf about = nc_buf_make(NULL, SIZE_MAX), out = nc_mcp_begin_result(request, "complete");
-    describe_run(&about, &tools, (nacre_str){prompt.ptr, prompt.len});
+    describe_run(&about, request->channel.tenant->options.workspaces, &tools, (nacre_str){prompt.ptr, prompt.len});
     nacre_bytes_free(&prompt);
     nc_buf_adds(&out, "\"tools\":[{\"name\":\"run\",\"description\":");
     nc_json_write_string(&out, nc_buf_str(&about));

@@ -4,10 +4,12 @@
 
 #include "base/utf8.h"
 #include "mcp/tenant.h"
+#include "mcp/vault.h"
+#include "workspace/jobs.h"
 
 #define STEM "output-"
 
-enum { LONGEST_SHOWN = 16000, HEAD = 8000, TAIL = 4000, PATH_SIZE = 48 };
+enum { LONGEST_SHOWN = 16000, HEAD = 8000, TAIL = 4000, STORED_NUMBERS = 1000000000, PATH_SIZE = 48 };
 static const int64_t kept_ns = 3600 * NC_SECOND;
 
 static nacre_str path_of(char path[PATH_SIZE], uint64_t number) {
@@ -24,6 +26,7 @@ void nc_mcp_output_release(nc_mcp_output *output) {
 /* The run's sandbox is about to go, so the tenant takes the text. */
 static nacre_status keep_in_tenant(const nc_mcp_run *run, uint64_t number, nc_buf *text, nacre_error *err) {
     nc_mcp_tenant *tenant = run->tenant;
+    if (tenant->options.vault) return tenant->options.vault->keep_output(run->request, number, nc_buf_str(text), err);
     nc_mcp_output *output = nc_alloc(NULL, sizeof *output);
     if (!output) return nc_out_of_memory(err);
     *output = (nc_mcp_output){1, number, nc_now() + NC_MIN(kept_ns, tenant->options.session_idle_ns), *text,
@@ -46,19 +49,30 @@ static nacre_status keep_in_session(nc_mcp_session *session, uint64_t number, co
     return nacre_file_write(session->sandbox, path_of(path, number), nc_buf_str(text), err);
 }
 
+void nc_mcp_output_place(nacre_sandbox *sandbox, uint64_t number, nacre_str text) {
+    char path[PATH_SIZE];
+    nacre_file_write(sandbox, path_of(path, number), text, NULL);
+}
+
 /* Copying them into every sandbox would slow all runs for the sake of a few. */
-void nc_mcp_output_restore(nc_mcp_tenant *tenant, const nc_mcp_session *session, nacre_str code) {
-    if (!tenant->output_count || !code.len || !memmem(code.ptr, code.len, STEM, strlen(STEM))) return;
+void nc_mcp_output_restore(nc_mcp_request *request, nacre_str code) {
+    nc_mcp_tenant *tenant = request->channel.tenant;
+    const nc_mcp_session *session = request->session;
+    const nc_mcp_vault *vault = tenant->options.vault;
+    if (!(vault || tenant->output_count) || !code.len || !memmem(code.ptr, code.len, STEM, strlen(STEM))) return;
+    if (vault) {
+        vault->restore_outputs(request);
+        return;
+    }
     nc_mcp_output *outputs[NC_MCP_KEPT_OUTPUTS];
     pthread_mutex_lock(&tenant->lock);
     for (size_t i = 0; i < NC_MCP_KEPT_OUTPUTS; i++)
         if ((outputs[i] = tenant->outputs[i]) != NULL) outputs[i]->references++;
     pthread_mutex_unlock(&tenant->lock);
     for (size_t i = NC_MCP_KEPT_OUTPUTS; i-- > 0;) {
-        char path[PATH_SIZE];
         if (!outputs[i]) continue;
         if (nc_str_eq(nc_mcp_scope_text(&outputs[i]->scope), nc_mcp_scope_text(&session->scope)))
-            nacre_file_write(session->sandbox, path_of(path, outputs[i]->number), nc_buf_str(&outputs[i]->text), NULL);
+            nc_mcp_output_place(session->sandbox, outputs[i]->number, nc_buf_str(&outputs[i]->text));
         nc_mcp_output_release(outputs[i]);
     }
 }
@@ -78,7 +92,8 @@ static void keep_and_mark(nc_buf *out, nc_mcp_run *run, const nacre_result *resu
     if (error && !nacre_result_error_printed(result)) add_part(whole, "[error] ", error->message);
     bool is_whole = whole->status == NACRE_OK && run->err.status == NACRE_OK, is_named = *run->session->name;
     size_t size = whole->len;
-    uint64_t number = ++run->tenant->output_count;
+    uint64_t number =
+        run->tenant->options.vault ? 1 + nc_random_number() % STORED_NUMBERS : ++run->tenant->output_count;
     char path[PATH_SIZE];
     nacre_error err;
     nacre_status status =

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "mcp/request.h"
+#include "workspace/jobs.h"
 
 #define CHANGED "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/tools/list_changed\""
 
@@ -95,15 +96,18 @@ static void answer(nc_mcp_request *request, nc_mcp_answer given) {
     nc_mcp_wake(request);
 }
 
-static void hear_answer(nc_mcp_peer *peer, const nc_rpc_message *message) {
+static bool hear_answer(nc_mcp_peer *peer, const nc_rpc_message *message) {
     for (nc_mcp_request *request = peer->requests; request; request = request->next_in_peer) {
         char id[24];
         snprintf(id, sizeof id, "%" PRIu64, request->question);
-        if (request->question && nc_str_is(message->id, id)) answer(request, nc_mcp_read_answer(message->result));
+        if (!request->question || !nc_str_is(message->id, id)) continue;
+        answer(request, nc_mcp_read_answer(message->result));
+        return true;
     }
+    return false;
 }
 
-static void hear_cancellation(nc_mcp_peer *peer, const nc_json *id) {
+static bool hear_cancellation(nc_mcp_peer *peer, const nc_json *id) {
     nc_buf text = nc_buf_make(NULL, NC_RPC_ID_MAX);
     if (id) nc_json_write(&text, id, NULL);
     nc_mcp_request *request = text.status == NACRE_OK ? find(peer, nc_buf_str(&text)) : NULL;
@@ -111,20 +115,26 @@ static void hear_cancellation(nc_mcp_peer *peer, const nc_json *id) {
     for (size_t i = 0; i < MOST_SUBSCRIPTIONS; i++)
         if (nc_str_is(nc_buf_str(&text), peer->listening.ids[i])) *peer->listening.ids[i] = 0;
     nc_buf_dispose(&text);
+    return request || !id;
 }
 
-void nc_mcp_peer_hear(nc_mcp_peer *peer, const nc_rpc_message *message) {
+bool nc_mcp_peer_hear(nc_mcp_peer *peer, const nc_rpc_message *message) {
+    bool is_settled = true;
     pthread_mutex_lock(&peer->lock);
     if (message->kind == NC_RPC_RESPONSE)
-        hear_answer(peer, message);
+        is_settled = hear_answer(peer, message);
     else if (nc_str_is(message->method, "notifications/cancelled"))
-        hear_cancellation(peer, nc_json_get(message->params, "requestId"));
+        is_settled = hear_cancellation(peer, nc_json_get(message->params, "requestId"));
     pthread_mutex_unlock(&peer->lock);
+    return is_settled;
 }
 
+/* Other processes may be asking the same client. JavaScript must be able to hold the number. */
 uint64_t nc_mcp_peer_open_question(nc_mcp_peer *peer, nc_mcp_request *request) {
+    enum { SPARE_BITS = 12 };
     pthread_mutex_lock(&peer->lock);
     request->answer = NC_MCP_UNANSWERED;
+    if (request->channel.peer_name.len) peer->questions = nc_random_number() >> SPARE_BITS;
     uint64_t id = request->question = peer->has_hung_up ? 0 : ++peer->questions;
     pthread_mutex_unlock(&peer->lock);
     return id;

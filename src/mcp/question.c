@@ -29,12 +29,12 @@ static void add_visible(nc_buf *out, nacre_str text) {
     }
 }
 
-bool nc_mcp_write_question(nc_buf *out, const nacre_approval *approval) {
+bool nc_mcp_write_question(nc_buf *out, nacre_str tool, nacre_str args) {
     nc_buf text = nc_buf_make(NULL, LONGEST_CALL_SHOWN);
     nc_buf_adds(&text, "A script wants to call ");
-    add_visible(&text, nacre_approval_tool(approval));
+    add_visible(&text, tool);
     nc_buf_adds(&text, " with these arguments. Allow it?\n\n");
-    add_visible(&text, nacre_approval_args(approval));
+    add_visible(&text, args);
     nc_buf_adds(out, "\"method\":\"elicitation/create\",\"params\":{\"mode\":\"form\",\"message\":");
     nc_json_write_string(out, nc_buf_str(&text));
     nc_buf_adds(out, ",\"requestedSchema\":" FORM "}");
@@ -64,6 +64,7 @@ void nc_mcp_decide(nacre_approval *approval, nc_mcp_answer answer) {
         [NC_MCP_CANNOT_ASK] = "this MCP client does not support elicitation, so the user cannot be asked",
         [NC_MCP_TOO_LONG_TO_SHOW] = "its arguments are too long to show to the user",
         [NC_MCP_TOO_MANY_WAITING] = "too many runs are already waiting for the user",
+        [NC_MCP_CANNOT_STORE] = "the run could not be stored while the user is asked",
     };
     nacre_decision decision = {sizeof decision, .reason = nacre_cstr(reasons[answer])};
     if (answer == NC_MCP_ALLOWED_ONCE) decision.verdict = NACRE_APPROVE;

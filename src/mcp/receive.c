@@ -1,6 +1,7 @@
 /* Judging a client's message, and choosing who answers it. */
 #include "mcp/header.h"
-#include "mcp/request.h"
+#include "mcp/tenant.h"
+#include "mcp/vault.h"
 
 #define CAPABILITIES "\"capabilities\":{\"tools\":{\"listChanged\":%s}}"
 #define INSTRUCTIONS                                                                                               \
@@ -143,13 +144,36 @@ static void begin(nc_mcp_request *request) {
     nc_mcp_send_error(request, NC_RPC_NO_METHOD, "Method not found: %.*s", NC_FMT(request->message.method));
 }
 
+/* It is for a request that another process may have. */
+static int64_t relay(nc_mcp_request *request, int64_t slice_ns) {
+    enum { HTTP_ACCEPTED = 202 };
+    (void)slice_ns;
+    bool is_answer = request->message.kind == NC_RPC_RESPONSE;
+    nc_buf id = nc_buf_make(NULL, NC_RPC_ID_MAX);
+    if (is_answer)
+        nc_buf_add(&id, request->answered);
+    else
+        nc_json_write(&id, nc_json_get(request->message.params, "requestId"), NULL);
+    nacre_error err;
+    nc_mcp_answer answer = is_answer ? nc_mcp_read_answer(request->message.result) : NC_MCP_UNANSWERED;
+    if (id.status != NACRE_OK ||
+        request->channel.tenant->options.vault->relay(request, nc_buf_str(&id), answer, &err) == NACRE_OK)
+        request->channel.send(NC_LIT(""), HTTP_ACCEPTED, request->channel.user);
+    else
+        nc_mcp_refuse(request, err.message);
+    nc_buf_dispose(&id);
+    return NC_MCP_DONE;
+}
+
 static void take(nc_mcp_request *request, nacre_str text) {
     nc_mcp_peer *peer = request->channel.peer;
     nacre_error why;
     int code = nc_rpc_parse(&request->message, text, &why);
     if (request->message.kind != NC_RPC_REQUEST) {
         if (code) request->message.result = NULL;
-        if (peer) nc_mcp_peer_hear(peer, &request->message);
+        if (peer && !nc_mcp_peer_hear(peer, &request->message) && !code && request->channel.peer_name.len)
+            request->work = relay;
+        request->answered = request->message.id;
         request->message.id.len = 0; /* It names one of our requests, not one of the client's. */
         if (code && request->channel.headers) nc_mcp_send_error(request, code, "%s", why.message);
         return;

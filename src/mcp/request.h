@@ -20,13 +20,15 @@ typedef enum {
     NC_MCP_HUNG_UP,
     NC_MCP_CANNOT_ASK,
     NC_MCP_TOO_LONG_TO_SHOW,
-    NC_MCP_TOO_MANY_WAITING
+    NC_MCP_TOO_MANY_WAITING,
+    NC_MCP_CANNOT_STORE
 } nc_mcp_answer;
 
 struct nc_mcp_request {
     nc_mcp_channel channel;
     nc_rpc_message message;
     const nc_json *arguments;
+    nacre_str answered;                                         /* if it is a response, its id */
     int64_t (*work)(nc_mcp_request *request, int64_t slice_ns); /* as nc_mcp_step() */
     bool is_modern, can_elicit;
     atomic_bool is_cancelled;
@@ -34,6 +36,7 @@ struct nc_mcp_request {
     struct nc_mcp_session *session; /* which it holds or waits for; these two are under the tenant's lock */
     nc_mcp_request *next_in_session;
     struct nc_mcp_run *run;
+    void *lodging; /* the vault's */
 
     nc_mcp_request *next_in_peer; /* these two are under the peer's lock */
     uint64_t question;            /* the id of its open elicitation, or 0 */
@@ -60,12 +63,11 @@ void nc_mcp_send_aside(nc_mcp_request *request, nc_buf *message);
 /* peer.c. The first fails if the id is in use. */
 bool nc_mcp_peer_add(nc_mcp_peer *peer, nc_mcp_request *request);
 void nc_mcp_peer_remove(nc_mcp_peer *peer, nc_mcp_request *request);
-void nc_mcp_peer_initialize(nc_mcp_peer *peer, bool can_elicit);
-bool nc_mcp_peer_can_elicit(nc_mcp_peer *peer);
 /* Keeps a subscriptions/listen open until it is cancelled. Fails if there are too many. */
 bool nc_mcp_peer_subscribe(nc_mcp_peer *peer, nacre_str id);
-/* Takes a notification or a response, which may be malformed. */
-void nc_mcp_peer_hear(nc_mcp_peer *peer, const nc_rpc_message *message);
+/* Takes a notification or a response, which may be malformed. Returns false for a cancellation or an answer that
+ * is for no request here. */
+bool nc_mcp_peer_hear(nc_mcp_peer *peer, const nc_rpc_message *message);
 /* Returns the id for the request's next elicitation, or 0 if the client has hung up. */
 uint64_t nc_mcp_peer_open_question(nc_mcp_peer *peer, nc_mcp_request *request);
 void nc_mcp_peer_close_question(nc_mcp_peer *peer, nc_mcp_request *request);
@@ -73,7 +75,7 @@ void nc_mcp_peer_close_question(nc_mcp_peer *peer, nc_mcp_request *request);
 /* question.c */
 bool nc_mcp_can_elicit(const nc_json *capabilities);
 /* Appends "method":…,"params":… Returns false if the call is too long to be read. */
-bool nc_mcp_write_question(nc_buf *out, const nacre_approval *approval);
+bool nc_mcp_write_question(nc_buf *out, nacre_str tool, nacre_str args);
 /* `result` is an ElicitResult, or NULL. */
 nc_mcp_answer nc_mcp_read_answer(const nc_json *result);
 void nc_mcp_decide(nacre_approval *approval, nc_mcp_answer answer);

@@ -1,12 +1,13 @@
-/* The tool `run`. While the person is asked, the run is not stepped at all. */
-#include <inttypes.h>
-#include <stdio.h>
-#include <sys/random.h>
+/* The tool `run`. */
+#include "mcp/run.h"
 
 #include "base/document.h"
-#include "mcp/tenant.h"
+#include "mcp/vault.h"
+#include "tools/host.h"
+#include "workspace/jobs.h"
 
-#define APPROVAL_KEY "approval"
+/* How long to leave a session that another process has. */
+#define TURN_NS (100 * NC_MS)
 
 enum { LARGEST_KEPT_OUTPUT = 32 << 20, LONGEST_TRACE_ID = 256 };
 
@@ -39,12 +40,12 @@ static nacre_status read_script(script *out, const nc_json *arguments, nacre_err
     return NACRE_OK;
 }
 
-/* The same for the same script, however a client orders or spells its arguments. */
-static nc_buf identify(const nc_mcp_request *request) {
+nc_buf nc_mcp_ticket(const nc_mcp_request *request, nacre_str token) {
     nc_buf text = nc_buf_make(NULL, SIZE_MAX);
     script given;
     if (read_script(&given, request->arguments, &(nacre_error){""}) != NACRE_OK) return text;
-    nc_buf_addf(&text, "%d %zu ", given.language, given.session.len);
+    nc_buf_addf(&text, "%d %zu %zu ", given.language, token.len, given.session.len);
+    nc_buf_add(&text, token);
     nc_buf_add(&text, given.session);
     nc_buf_add(&text, given.code);
     return text;
@@ -56,21 +57,41 @@ static void drop_event(const nacre_event *event) {
     if (event->type == NACRE_EVENT_DONE) nacre_result_free(event->result);
 }
 
+static bool keep_if_light(nc_mcp_session *session) {
+    if (nc_mcp_session_weigh(session, 0)) return true;
+    nc_mcp_session_empty(session);
+    session->notice = "the server was short of memory, so this session began again, empty";
+    return false;
+}
+
 void nc_mcp_run_free(nc_mcp_run *run) {
     nacre_sandbox *sandbox = run->session->sandbox;
     if (!run->is_over) nacre_sandbox_cancel(sandbox);
     for (const nacre_event *event; !run->is_over && nacre_run_next(&event, sandbox, NC_NEVER, NULL) == NACRE_OK;)
         drop_event(event);
     if (run->approval) nc_mcp_decide(run->approval, NC_MCP_HUNG_UP);
+    nc_mcp_files_hand_back(run->session);
+    if (!run->is_over && *run->session->name && run->session->sandbox) keep_if_light(run->session);
     nc_buf_dispose(&run->out);
     nc_buf_dispose(&run->err);
-    nc_buf_dispose(&run->arguments);
+    nc_buf_dispose(&run->ticket);
     nc_free(NULL, run);
 }
 
-void nc_mcp_run_abandon(nc_mcp_request *request) {
-    if (request->run) nc_mcp_run_free(request->run);
+/* All but the request's place in the session's queue. */
+static void drop_run(nc_mcp_request *request) {
+    if (!request->run) return;
+    bool has_begun = request->run->has_begun;
+    nc_mcp_run_free(request->run);
     request->run = NULL;
+    const nc_mcp_vault *vault = request->channel.tenant->options.vault;
+    if (!vault) return;
+    nc_mcp_session_empty(request->session);
+    vault->leave(request, has_begun);
+}
+
+void nc_mcp_run_abandon(nc_mcp_request *request) {
+    drop_run(request);
     nc_mcp_session_leave(request);
 }
 
@@ -81,107 +102,23 @@ static void on_wake(void *user) {
     pthread_mutex_unlock(&run->tenant->lock);
 }
 
+/* Without a script, it goes on with the run that is suspended. */
 static nacre_status start(nc_mcp_request *request, const script *given, nacre_error *err) {
-    nc_mcp_tenant *tenant = request->channel.tenant;
-    nc_mcp_session *session = request->session;
-    nacre_status status = session->sandbox ? NACRE_OK : nc_mcp_new_sandbox(&session->sandbox, request, err);
-    if (status == NACRE_OK) status = nacre_host_sandbox_update(session->sandbox, tenant->options.host, err);
-    if (status != NACRE_OK) return status;
-    nc_mcp_output_restore(tenant, session, given->code);
-    nc_mcp_run *run = request->run = nc_alloc(NULL, sizeof *run);
-    if (!run) return nc_out_of_memory(err);
-    nc_buf empty = nc_buf_make(NULL, LARGEST_KEPT_OUTPUT);
-    *run = (nc_mcp_run){tenant, session, request, empty, empty};
     nacre_str trace = nc_rpc_text(nc_json_get(request->message.params, "_meta"), "traceparent");
     nacre_run_options options = {sizeof options,
-                                 given->language,
-                                 given->code,
+                                 given ? given->language : 0,
+                                 given ? given->code : (nacre_str){0},
                                  .output_events = true,
                                  .on_wake = on_wake,
-                                 .user = run,
+                                 .user = request->run,
                                  .approval_events = true,
-                                 .trace_id = trace.len <= LONGEST_TRACE_ID ? trace : (nacre_str){0}};
-    status = nacre_run_start(session->sandbox, &options, err);
-    run->is_over = status != NACRE_OK;
+                                 .trace_id = trace.len <= LONGEST_TRACE_ID ? trace : (nacre_str){0},
+                                 .saveable = nc_mcp_is_saveable(request),
+                                 .resume = !given};
+    nacre_status status = nacre_run_start(request->session->sandbox, &options, err);
+    request->run->is_over = status != NACRE_OK;
+    request->run->has_begun |= status == NACRE_OK;
     return status;
-}
-
-static void decide(nc_mcp_run *run, nc_mcp_answer answer) {
-    nc_mcp_decide(run->approval, answer);
-    run->approval = NULL;
-}
-
-static bool mint_token(char token[NC_MCP_TOKEN_SIZE]) {
-    uint64_t bits[2];
-    if (getrandom(bits, sizeof bits, 0) != sizeof bits) return false;
-    snprintf(token, NC_MCP_TOKEN_SIZE, "%016" PRIx64 "%016" PRIx64, bits[0], bits[1]);
-    return true;
-}
-
-/* The token only names a run that is held here, so there is nothing in it to forge, and it works once. */
-static nc_mcp_answer ask_in_result(nc_mcp_request *request) {
-    nc_mcp_run *run = request->run;
-    nc_buf_dispose(&run->arguments);
-    run->arguments = identify(request);
-    nc_buf out = nc_mcp_begin_result(request, "input_required");
-    nc_buf_adds(&out, "\"inputRequests\":{\"" APPROVAL_KEY "\":{");
-    bool is_shown = nc_mcp_write_question(&out, run->approval), has_token = mint_token(run->token);
-    nc_buf_addf(&out, "}},\"requestState\":\"%s\"", run->token);
-    if (is_shown && has_token && run->arguments.status == NACRE_OK && nc_mcp_run_suspend(request)) {
-        nc_mcp_send_result(request, &out);
-        return NC_MCP_UNANSWERED;
-    }
-    nc_buf_dispose(&out);
-    return is_shown ? NC_MCP_TOO_MANY_WAITING : NC_MCP_TOO_LONG_TO_SHOW;
-}
-
-static nc_mcp_answer ask_in_request(nc_mcp_request *request) {
-    nc_mcp_run *run = request->run;
-    if ((run->question = nc_mcp_peer_open_question(request->channel.peer, request)) == 0) return NC_MCP_HUNG_UP;
-    nc_buf out = nc_buf_make(NULL, SIZE_MAX);
-    nc_buf_addf(&out, "{\"jsonrpc\":\"2.0\",\"id\":%" PRIu64 ",", run->question);
-    bool is_shown = nc_mcp_write_question(&out, run->approval);
-    nc_buf_addc(&out, '}');
-    if (is_shown) nc_mcp_send_aside(request, &out);
-    nc_buf_dispose(&out);
-    return is_shown ? NC_MCP_UNANSWERED : NC_MCP_TOO_LONG_TO_SHOW;
-}
-
-/* Afterwards the request may have lost its run, and been answered. */
-static void ask(nc_mcp_request *request) {
-    request->run->answer_by = nc_add_capped(nc_now(), request->channel.tenant->options.approval_ns);
-    nc_mcp_answer answer = !request->can_elicit ? NC_MCP_CANNOT_ASK
-                           : request->is_modern ? ask_in_result(request)
-                                                : ask_in_request(request);
-    if (answer != NC_MCP_UNANSWERED) decide(request->run, answer);
-}
-
-static void seek_approval(nc_mcp_request *request, nacre_approval *approval) {
-    const nacre_approvals *store = request->channel.tenant->options.approvals;
-    bool is_answered = false;
-    if (store) nacre_approvals_recall(&is_answered, store, approval, NULL);
-    if (is_answered) return;
-    request->run->approval = approval;
-    ask(request);
-}
-
-/* So that the client takes the question off the screen. */
-static void withdraw_question(nc_mcp_request *request) {
-    nc_mcp_peer_close_question(request->channel.peer, request);
-    nc_buf out = nc_buf_make(NULL, SIZE_MAX);
-    nc_buf_addf(&out,
-                "{\"jsonrpc\":\"2.0\",\"method\":\"notifications/cancelled\",\"params\":{\"requestId\":%" PRIu64 "}}",
-                request->run->question);
-    nc_mcp_send_aside(request, &out);
-}
-
-static int64_t await_answer(nc_mcp_request *request) {
-    nc_mcp_answer answer = request->answer;
-    int64_t left = request->run->answer_by - nc_now();
-    if (answer == NC_MCP_UNANSWERED && left > 0) return left;
-    if (answer == NC_MCP_UNANSWERED) withdraw_question(request);
-    decide(request->run, answer == NC_MCP_UNANSWERED ? NC_MCP_TIMED_OUT : answer);
-    return 0;
 }
 
 static int64_t fail(nc_mcp_request *request, const nacre_error *err) {
@@ -189,23 +126,66 @@ static int64_t fail(nc_mcp_request *request, const nacre_error *err) {
     return nc_mcp_send_failure(request, "%s", err->message);
 }
 
+static void add_notices(nc_buf *out, nc_mcp_session *session) {
+    if (session->notice) nc_buf_addf(out, "[%s]\n", session->notice);
+    if (session->is_draft_lost)
+        nc_buf_adds(out,
+                    "[this session's unpublished changes under /workspace were dropped, because another writer has "
+                    "changed the same files]\n");
+    session->notice = NULL;
+    session->is_draft_lost = false;
+}
+
+/* If it returns false, it has appended what was lost. */
+static bool keep_work(nc_buf *out, nc_mcp_request *request, nacre_run_status status) {
+    nc_mcp_session *session = request->session;
+    const nc_mcp_vault *vault = session->tenant->options.vault;
+    if (request->run->is_starved) {
+        nc_buf_adds(out, "\n[The server is short of memory, so it cancelled this run and kept nothing of it.]");
+        nc_mcp_session_empty(session);
+        return false;
+    }
+    bool is_whole = !session->workspace || nc_mcp_files_publish(out, session, status);
+    nacre_error err;
+    if (!*session->name || !session->sandbox ||
+        (vault ? vault->keep(request, NC_LIT(""), &err) == NACRE_OK : keep_if_light(session)))
+        return is_whole;
+    if (vault)
+        nc_buf_addf(out, "\n[The session may have lost this run's variables and unpublished files: %s.]", err.message);
+    else
+        nc_buf_adds(out, "\n[The server is short of memory, so the session has ended.]");
+    return false;
+}
+
+/* The workspace goes back first, or the client's next run could find it leased. */
 static int64_t report(nc_mcp_request *request, nacre_result *result) {
     const nc_mcp_tenant_options *options = &request->channel.tenant->options;
-    nc_mcp_session *session = request->session;
-    request->run->is_over = true;
     if (options->on_result) options->on_result(result, options->user);
     nc_buf text = nc_buf_make(NULL, SIZE_MAX);
-    if (session->notice) nc_buf_addf(&text, "[%s]\n", session->notice);
-    session->notice = NULL;
+    add_notices(&text, request->session);
     nc_mcp_output_write(&text, request->run, result);
+    if (options->workspaces) nc_waiting_begin();
+    bool is_kept = keep_work(&text, request, nacre_result_status(result));
+    drop_run(request);
+    if (options->workspaces) nc_waiting_end();
     if (text.status == NACRE_OK)
-        nc_mcp_send_text(request, nc_buf_str(&text), nacre_result_status(result) != NACRE_RUN_OK);
+        nc_mcp_send_text(request, nc_buf_str(&text), !is_kept || nacre_result_status(result) != NACRE_RUN_OK);
     else
         nc_mcp_send_failure(request, "the run has ended, but there is no memory for its output");
     nc_buf_dispose(&text);
     nacre_result_free(result);
-    nc_mcp_run_abandon(request);
+    nc_mcp_session_leave(request);
     return NC_MCP_DONE;
+}
+
+static int64_t suspend(nc_mcp_request *request, nacre_result *result) {
+    nacre_result_free(result);
+    nc_buf response;
+    nacre_error err;
+    if (!nc_mcp_store_and_ask(&response, request))
+        return start(request, NULL, &err) == NACRE_OK ? 0 : fail(request, &err);
+    nc_mcp_run_abandon(request);
+    return nc_mcp_send_result(request, &response);
 }
 
 static void keep_output(nc_buf *kept, nacre_str data) {
@@ -213,63 +193,142 @@ static void keep_output(nc_buf *kept, nacre_str data) {
     if (kept->len == kept->ceiling) kept->status = NACRE_ELIMIT;
 }
 
+/* Cancels a run that takes more memory than there is to give. */
+static bool has_memory(nc_mcp_run *run) {
+    if (nc_mcp_session_weigh(run->session, run->out.len + run->err.len)) return true;
+    run->is_starved = true;
+    nacre_sandbox_cancel(run->session->sandbox);
+    return false;
+}
+
 static int64_t drive(nc_mcp_request *request, int64_t slice_ns) {
     nc_mcp_run *run = request->run;
     for (int64_t until = nc_add_capped(nc_now(), slice_ns); slice_ns > 0; slice_ns = until - nc_now()) {
         const nacre_event *event;
         nacre_error err;
-        if (nacre_run_next(&event, run->session->sandbox, slice_ns, &err) != NACRE_OK) return fail(request, &err);
+        if (nacre_run_next(&event, run->session->sandbox, slice_ns, &err) != NACRE_OK) {
+            run->is_over = true;
+            return fail(request, &err);
+        }
         switch (event->type) {
         case NACRE_EVENT_OUTPUT: keep_output(event->stream == NACRE_STDOUT ? &run->out : &run->err, event->data); break;
         case NACRE_EVENT_CALL:
             if (!nacre_host_dispatch(run->tenant->options.host, event->call))
                 nacre_call_fail(event->call, NC_LIT("the tool has no handler"));
             break;
-        case NACRE_EVENT_APPROVAL: seek_approval(request, event->approval); return request->run ? 0 : NC_MCP_DONE;
+        case NACRE_EVENT_APPROVAL:
+            if (has_memory(run))
+                nc_mcp_seek_approval(request, event->approval);
+            else
+                drop_event(event);
+            return request->run ? 0 : NC_MCP_DONE;
         case NACRE_EVENT_INPUT:
-        case NACRE_EVENT_WAIT: return NC_MAX(event->timeout_ns, 0);
-        case NACRE_EVENT_DONE: return report(request, event->result);
+        case NACRE_EVENT_WAIT: return has_memory(run) ? NC_MAX(event->timeout_ns, 0) : 0;
+        case NACRE_EVENT_DONE:
+            run->is_over = true;
+            return (nacre_result_status(event->result) == NACRE_RUN_SUSPENDED ? suspend : report)(request,
+                                                                                                  event->result);
         }
     }
+    has_memory(run);
     return 0;
 }
 
-static int64_t resume(nc_mcp_request *request) {
-    const nc_json *params = request->message.params;
-    nc_buf arguments = identify(request);
-    bool is_found = arguments.status == NACRE_OK &&
-                    nc_mcp_run_resume(request, nc_rpc_text(params, "requestState"), nc_buf_str(&arguments));
-    nc_buf_dispose(&arguments);
-    if (!is_found)
-        return nc_mcp_send_error(request, NC_RPC_INVALID_PARAMS,
-                                 "no run with these arguments waits under this requestState: it has been resumed "
-                                 "already, or it expired, or a later run took its session. Nothing was run again");
-    const nc_json *answer = nc_json_get(nc_json_get(params, "inputResponses"), APPROVAL_KEY);
-    if (answer)
-        decide(request->run, nc_mcp_read_answer(answer));
-    else
-        ask(request);
+static int64_t refuse_retry(nc_mcp_request *request) {
+    nc_mcp_run_abandon(request);
+    return nc_mcp_send_error(request, NC_RPC_INVALID_PARAMS,
+                             "no run with these arguments waits under this requestState: it has been resumed "
+                             "already, or it expired, or a later run took its session. Nothing was run again");
+}
+
+static int64_t resume_from_memory(nc_mcp_request *request, nacre_str token) {
+    nc_buf ticket = nc_mcp_ticket(request, token);
+    bool is_found = ticket.status == NACRE_OK && nc_mcp_run_resume(request, token, nc_buf_str(&ticket));
+    nc_buf_dispose(&ticket);
+    if (!is_found) return refuse_retry(request);
+    nc_mcp_take_answer(request);
     return request->run ? 0 : NC_MCP_DONE;
 }
 
+static nacre_status make_run(nc_mcp_request *request, nacre_error *err) {
+    nc_mcp_session *session = request->session;
+    nc_mcp_run *run = request->run = nc_alloc(NULL, sizeof *run);
+    if (!run) return nc_out_of_memory(err);
+    nc_buf empty = nc_buf_make(NULL, LARGEST_KEPT_OUTPUT);
+    *run = (nc_mcp_run){session->tenant, session, request, empty, empty, .is_over = true};
+    nacre_status status = session->sandbox ? NACRE_OK : nc_mcp_new_sandbox(&session->sandbox, request, err);
+    return status == NACRE_OK ? nacre_host_sandbox_update(session->sandbox, session->tenant->options.host, err)
+                              : status;
+}
+
+/* The claim comes last, so that a failure before it leaves the run for another try. */
+static nacre_status fetch_work(bool *must_wait, bool *is_gone, nc_mcp_request *request, const nc_buf *ticket,
+                               nacre_error *err) {
+    const nc_mcp_vault *vault = request->channel.tenant->options.vault;
+    if (ticket && ticket->status != NACRE_OK) return nc_out_of_memory(err);
+    nacre_status status = vault ? vault->enter(request, ticket ? nc_buf_str(ticket) : NC_LIT(""), err) : NACRE_OK;
+    *must_wait = status == NACRE_ELOCKED;
+    *is_gone = status == NACRE_ENOTFOUND;
+    if (status == NACRE_OK) status = nc_mcp_files_check_out(request->session, ticket != NULL, err);
+    if (status == NACRE_OK && !nc_mcp_session_weigh(request->session, 0))
+        return nc_fail(err, NACRE_ELIMIT, "nothing was run, because the server is short of memory; try again soon");
+    if (status != NACRE_OK || !ticket || !vault) return status;
+    if (!nc_mcp_hold_answer(request)) return nc_fail(err, NACRE_EINVAL, "nothing was run: the stored run is damaged");
+    status = vault->claim(request, err);
+    *is_gone = status == NACRE_ENOTFOUND;
+    return status;
+}
+
+static int64_t begin_from_store(nc_mcp_request *request, const script *given, const nacre_str *token) {
+    nc_buf ticket = token ? nc_mcp_ticket(request, *token) : (nc_buf){0};
+    bool must_wait = false, is_gone = false;
+    nacre_error err;
+    nc_waiting_begin();
+    nacre_status status = fetch_work(&must_wait, &is_gone, request, token ? &ticket : NULL, &err);
+    if (status == NACRE_OK && !token) nc_mcp_output_restore(request, given->code);
+    nc_waiting_end();
+    nc_buf_dispose(&ticket);
+    if (must_wait) {
+        drop_run(request);
+        return TURN_NS;
+    }
+    if (is_gone) return refuse_retry(request);
+    return status == NACRE_OK && start(request, token ? NULL : given, &err) == NACRE_OK ? 0 : fail(request, &err);
+}
+
 static int64_t begin(nc_mcp_request *request, int64_t slice_ns) {
+    const nc_mcp_tenant_options *options = &request->channel.tenant->options;
     script given;
     nacre_error err;
     if (read_script(&given, request->arguments, &err) != NACRE_OK) return fail(request, &err);
     const nc_json *state = nc_json_get(request->message.params, "requestState");
-    if (request->is_modern && state && state->type != NC_JSON_NULL) return resume(request);
+    nacre_str token = nc_rpc_text(request->message.params, "requestState");
+    bool is_retry = request->is_modern && state && state->type != NC_JSON_NULL;
+    if (is_retry && !options->vault) return resume_from_memory(request, token);
     if (!request->session && nc_mcp_session_join(request, given.session, &err) != NACRE_OK) return fail(request, &err);
     if (!nc_mcp_session_is_held_by(request)) return NC_NEVER;
+    if (make_run(request, &err) != NACRE_OK) return fail(request, &err);
+    if (options->workspaces) return begin_from_store(request, &given, is_retry ? &token : NULL);
+    nc_mcp_output_restore(request, given.code);
     return start(request, &given, &err) == NACRE_OK ? drive(request, slice_ns) : fail(request, &err);
 }
 
+static void break_off(nc_mcp_request *request) {
+    if (request->run && request->run->approval) nc_mcp_withdraw_question(request);
+    nc_mcp_run_abandon(request);
+}
+
 int64_t nc_mcp_run_code(nc_mcp_request *request, int64_t slice_ns) {
-    if (request->is_cancelled) {
-        if (request->run && request->run->approval) withdraw_question(request);
-        nc_mcp_run_abandon(request);
-        return NC_MCP_DONE;
+    const nc_mcp_vault *vault = request->channel.tenant->options.vault;
+    int64_t patience = vault && request->run && !request->is_cancelled ? vault->tend(request) : NC_NEVER;
+    if (request->is_cancelled || patience == NC_MCP_DONE) {
+        break_off(request);
+        if (request->is_cancelled) return NC_MCP_DONE;
+        return nc_mcp_send_failure(request, "the run was cancelled, because this server lost touch with the store and "
+                                            "another took the session over; calls that it had made stand");
     }
     slice_ns = NC_MAX(slice_ns, 1);
     if (!request->run) return begin(request, slice_ns);
-    return request->run->approval ? await_answer(request) : drive(request, slice_ns);
+    int64_t wait = request->run->approval ? nc_mcp_await_answer(request) : drive(request, slice_ns);
+    return NC_MIN(wait, patience);
 }

@@ -7,6 +7,7 @@
 
 #include "base/str.h"
 #include "nacre_host.h"
+#include "workspace/checkout.h"
 
 enum { NC_MCP_LARGEST_MESSAGE = 8 << 20, NC_MCP_SCOPE_MAX = 64 };
 
@@ -14,6 +15,15 @@ enum { NC_MCP_LARGEST_MESSAGE = 8 << 20, NC_MCP_SCOPE_MAX = 64 };
 
 /* One policy, with the sessions and the suspended runs that are private to it. Any thread may use it. */
 typedef struct nc_mcp_tenant nc_mcp_tenant;
+
+typedef struct nc_mcp_vault nc_mcp_vault;
+
+/* Bounds the bytes that sandboxes hold: those of all the tenants that share it, and those of each. */
+typedef struct {
+    int64_t (*weigh)(const nacre_sandbox *sandbox);
+    int64_t most, most_of_a_tenant;
+    _Atomic int64_t used;
+} nc_mcp_memory;
 
 typedef struct {
     /* Makes a sandbox for a session, a run without one, or a listing. Several threads may call it at once. The
@@ -26,6 +36,11 @@ typedef struct {
     size_t max_sessions;              /* past it the longest idle ends; it bounds suspended runs too */
     int64_t session_idle_ns;          /* may be NC_NEVER */
     int64_t approval_ns;              /* how long a run waits for the person */
+    nacre_str name;                   /* if there are other tenants; it outlasts the requests */
+    /* Each of these may be NULL. */
+    nc_checkouts *workspaces;  /* has every run's /workspace */
+    const nc_mcp_vault *vault; /* only with `workspaces` */
+    nc_mcp_memory *memory;
 } nc_mcp_tenant_options;
 
 /* Returns NULL if there is no memory. */
@@ -45,6 +60,9 @@ typedef struct nc_mcp_peer nc_mcp_peer;
 nc_mcp_peer *nc_mcp_peer_new(void);
 /* Free its requests first. Accepts NULL. */
 void nc_mcp_peer_free(nc_mcp_peer *peer);
+/* For a client that has sent its `initialize`, here or to another process. */
+void nc_mcp_peer_initialize(nc_mcp_peer *peer, bool can_elicit);
+bool nc_mcp_peer_can_elicit(nc_mcp_peer *peer);
 /* True once it has sent a good `initialize`. */
 bool nc_mcp_peer_is_initialized(nc_mcp_peer *peer);
 /* The client will send no more: its questions, open or yet to come, are rejected. */
@@ -71,8 +89,9 @@ typedef struct {
     /* For a tenant with several policies. Sessions, suspended runs and kept outputs are found only under the scope that
      * made them. It has at most NC_MCP_SCOPE_MAX bytes, and outlives the request. */
     nacre_str scope;
-    void *scope_user; /* if not NULL, `new_sandbox` gets it in place of the tenant's `user` */
-    bool announces;   /* the transport calls nc_mcp_announce(), so the client is told that the tools may change */
+    void *scope_user;    /* if not NULL, `new_sandbox` gets it in place of the tenant's `user` */
+    nacre_str peer_name; /* with a vault: what other processes know the peer by, if they may; it outlives the request */
+    bool announces;      /* the transport calls nc_mcp_announce(), so the client is told that the tools may change */
 } nc_mcp_channel;
 
 /* Tells the channel's peer, if it has asked or is of an older revision, that tools/list would now say otherwise. */
@@ -86,7 +105,8 @@ nc_mcp_request *nc_mcp_receive(const nc_mcp_channel *channel, nacre_str message)
 enum { NC_MCP_DONE = -1 };
 
 /* Works for about `slice_ns`. Returns NC_MCP_DONE, or how long there is nothing to do unless `wake` is called: 0 to
- * NC_NEVER. One thread at a time, with SIGSEGV not blocked. A cancelled request is done without a response. */
+ * NC_NEVER. It may wait for a store, as workspace/jobs.h tells, and so may freeing a request that it has begun. One
+ * thread at a time, with SIGSEGV not blocked. A cancelled request is done without a response. */
 int64_t nc_mcp_step(nc_mcp_request *request, int64_t slice_ns);
 /* Steps and waits until it is done. The channel's `wake` must be NULL. */
 void nc_mcp_finish(nc_mcp_request *request);

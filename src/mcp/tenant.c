@@ -24,10 +24,25 @@ static bool is_in_scope(const nc_mcp_session *session, nacre_str scope) {
     return nc_str_eq(nc_mcp_scope_text(&session->scope), scope);
 }
 
+static void set_weight(nc_mcp_session *session, int64_t weight) {
+    if (weight == session->weight) return;
+    session->tenant->weight += weight - session->weight;
+    session->tenant->options.memory->used += weight - session->weight;
+    session->weight = weight;
+}
+
+void nc_mcp_session_empty(nc_mcp_session *session) {
+    nacre_sandbox_free(session->sandbox);
+    session->sandbox = NULL;
+    nc_buf_dispose(&session->draft);
+    memset(session->outputs, 0, sizeof session->outputs);
+    set_weight(session, 0);
+}
+
 static void free_sessions(nc_mcp_session *session) {
     for (nc_mcp_session *next; session; session = next) {
         next = session->next;
-        nacre_sandbox_free(session->sandbox);
+        nc_mcp_session_empty(session);
         nc_free(NULL, session);
     }
 }
@@ -44,8 +59,7 @@ static void retire(nc_mcp_tenant *tenant, nc_mcp_session **link, nc_mcp_session 
     tenant->ended_names[tenant->ended_count++ % NC_MCP_ENDED_NAMES] = hash_of(session);
 }
 
-static bool make_room(nc_mcp_tenant *tenant, nc_mcp_session **retired) {
-    if (tenant->session_count < tenant->options.max_sessions) return true;
+static bool retire_oldest(nc_mcp_tenant *tenant, nc_mcp_session **retired) {
     nc_mcp_session **oldest = NULL;
     for (nc_mcp_session **link = &tenant->sessions; *link; link = &(*link)->next)
         if (is_idle(*link) && (!oldest || (*link)->idle_since < (*oldest)->idle_since)) oldest = link;
@@ -53,21 +67,45 @@ static bool make_room(nc_mcp_tenant *tenant, nc_mcp_session **retired) {
     return oldest != NULL;
 }
 
+static bool is_overweight(const nc_mcp_tenant *tenant) {
+    const nc_mcp_memory *memory = tenant->options.memory;
+    return tenant->weight > memory->most_of_a_tenant || memory->used > memory->most;
+}
+
+bool nc_mcp_session_weigh(nc_mcp_session *session, size_t more) {
+    nc_mcp_tenant *tenant = session->tenant;
+    if (!tenant->options.memory) return true;
+    int64_t before = session->weight;
+    set_weight(session, tenant->options.memory->weigh(session->sandbox) + (int64_t)more);
+    while (session->weight > before && is_overweight(tenant)) {
+        nc_mcp_session *retired = NULL;
+        pthread_mutex_lock(&tenant->lock);
+        /* Ending others would be for nothing if it is too large alone. */
+        if (session->weight <= NC_MIN(tenant->options.memory->most_of_a_tenant, tenant->options.memory->most))
+            retire_oldest(tenant, &retired);
+        pthread_mutex_unlock(&tenant->lock);
+        if (!retired) return false;
+        free_sessions(retired);
+    }
+    return true;
+}
+
 static nacre_status open_session(nc_mcp_session **out, nc_mcp_tenant *tenant, nacre_str scope, nacre_str name,
                                  nc_mcp_session **retired, nacre_error *err) {
     assert(scope.len <= NC_MCP_SCOPE_MAX);
     for (*out = name.len ? tenant->sessions : NULL; *out; *out = (*out)->next)
         if (nc_str_is(name, (*out)->name) && is_in_scope(*out, scope)) return NACRE_OK;
-    if (name.len && !make_room(tenant, retired))
+    if (name.len && tenant->session_count >= tenant->options.max_sessions && !retire_oldest(tenant, retired))
         return nc_fail(err, NACRE_ELIMIT, "all %zu sessions are busy; try again soon", tenant->session_count);
     nc_mcp_session *session = *out = nc_alloc(NULL, sizeof *session);
     if (!session) return nc_out_of_memory(err);
+    session->tenant = tenant;
     if (scope.len) memcpy(session->scope.bytes, scope.ptr, session->scope.len = scope.len);
     if (!name.len) return NACRE_OK;
     memcpy(session->name, name.ptr, name.len);
     uint64_t hash = hash_of(session);
     for (size_t i = 0; i < NC_MCP_ENDED_NAMES; i++)
-        if (tenant->ended_names[i] == hash) session->notice = "this session had expired, so it began again, empty";
+        if (tenant->ended_names[i] == hash) session->notice = NC_MCP_EXPIRED_NOTICE;
     session->next = tenant->sessions;
     tenant->sessions = session;
     tenant->session_count++;
@@ -98,7 +136,7 @@ static void drop_unlisted(nc_mcp_run *run) {
         bool is_named = *session->name;
         next = run->next;
         nc_mcp_run_free(run);
-        session->notice = "an earlier run in this session was cancelled, because its approval never came";
+        session->notice = NC_MCP_FORSAKEN_NOTICE;
         pthread_mutex_lock(&tenant->lock);
         session->suspended = NULL;
         pass_on(session);
@@ -176,13 +214,13 @@ static bool is_token(const nc_mcp_run *run, nacre_str token) {
     return difference == 0;
 }
 
-bool nc_mcp_run_resume(nc_mcp_request *request, nacre_str token, nacre_str arguments) {
+bool nc_mcp_run_resume(nc_mcp_request *request, nacre_str token, nacre_str ticket) {
     nc_mcp_tenant *tenant = request->channel.tenant;
     pthread_mutex_lock(&tenant->lock);
     nc_mcp_run *run = tenant->suspended;
     while (run && !is_token(run, token)) run = run->next;
     if (run && is_in_scope(run->session, request->channel.scope) && nc_now() < run->answer_by &&
-        nc_str_eq(nc_buf_str(&run->arguments), arguments)) {
+        nc_str_eq(nc_buf_str(&run->ticket), ticket)) {
         request->run = unlist(tenant, run);
         request->session = run->session;
         request->next_in_session = run->session->queue;

@@ -36,7 +36,7 @@ bool nc_calls_add_record(nacre_sandbox *sandbox, nacre_str name) {
     nc_buf clean = nc_buf_make(NULL, SIZE_MAX);
     name = nc_utf8_prefix(name, NC_TOOL_NAME_MAX);
     if (sandbox->secrets) nc_secrets_scrub(&clean, sandbox->secrets, name);
-    name = keep_name(calls, sandbox->secrets ? nc_buf_str(&clean) : name);
+    name = clean.status ? (nacre_str){0} : keep_name(calls, sandbox->secrets ? nc_buf_str(&clean) : name);
     nc_buf_dispose(&clean);
     if (!name.ptr || !nc_reserve(heap, (void *)&calls->records, &calls->record_capacity, calls->record_count + 1,
                                  sizeof *calls->records))
@@ -89,7 +89,7 @@ nacre_status nc_calls_hear(nc_decision *out, nacre_sandbox *sandbox, const nc_ti
     request.charge = true;
     request.heap = &sandbox->kernel.heap;
     request.meter = &sandbox->kernel.run.budget.meter;
-    nacre_status status = nc_gate_decide(out, sandbox->gate, &request);
+    nacre_status status = nc_calls_decide(out, sandbox, &request);
     if (status != NACRE_OK || out->asks) return status;
     bool is_recorded = nc_audit_decision(sandbox, ticket, &request, out);
     if (out->code != NC_TOOL_OK)

@@ -7,6 +7,7 @@
 #include "sandbox/approvals.h"
 #include "sandbox/audit.h"
 #include "sandbox/calls.h"
+#include "sandbox/replica.h"
 #include "sandbox/suspension.h"
 
 enum { NC_ORIGIN_MAX = 255 };
@@ -20,6 +21,7 @@ struct nacre_sandbox {
     nc_approvals approvals;
     nc_audit audit;
     nc_suspension suspension;
+    nc_treasurer *treasurer;        /* or NULL */
     char origin[NC_ORIGIN_MAX + 1]; /* see nacre_sandbox_provenance() */
 
     bool is_child;  /* or a fork of one */
@@ -48,6 +50,9 @@ void nc_output_forget(nacre_sandbox *sandbox);
 /* policy.c. With a parent, the policy may not reach beyond it. */
 nacre_status nc_policy_load(nacre_sandbox *sandbox, const nacre_options *options, const nacre_sandbox *parent,
                             nacre_error *err);
+
+/* replica.c. nc_gate_decide() for a run's own call, by way of the treasurer if there is one. */
+nacre_status nc_calls_decide(nc_decision *out, nacre_sandbox *sandbox, const nc_request *request);
 
 /* tools.c */
 int64_t nc_tools_query(nc_kernel *kernel, nc_buf *out, uint64_t what, nacre_str name);

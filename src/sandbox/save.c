@@ -5,9 +5,12 @@
 #include "sandbox/sandbox.h"
 
 /* A rule with a secret blotted out would be another rule. */
-static nacre_status put_policy(nc_buf *out, const nacre_sandbox *sandbox, nacre_error *err) {
+static nacre_status put_policy(nc_buf *out, const nacre_sandbox *sandbox, bool only_marks, nacre_error *err) {
     nc_buf json = nc_buf_make(NULL, SIZE_MAX);
-    nc_gate_write(&json, sandbox->gate);
+    if (only_marks)
+        nc_gate_write_marks(&json, sandbox->gate, NC_LIT(""));
+    else
+        nc_gate_write(&json, sandbox->gate);
     size_t split = json.len;
     nc_consents_write(&json, sandbox->approvals.consents);
     int64_t found = json.status == NACRE_OK ? nc_secrets_mask(sandbox->secrets, json.ptr, json.len) : -1;
@@ -20,8 +23,8 @@ static nacre_status put_policy(nc_buf *out, const nacre_sandbox *sandbox, nacre_
     return nc_fail(err, NACRE_ECONFIG, "cannot save: the grants or guards contain a secret's value; take it out");
 }
 
-static nacre_status put_body(unsigned *flags, nc_buf *save, nacre_sandbox *sandbox, nacre_error *err) {
-    nacre_status status = put_policy(save, sandbox, err);
+static nacre_status put_body(unsigned *flags, nc_buf *save, nacre_sandbox *sandbox, bool only_marks, nacre_error *err) {
+    nacre_status status = put_policy(save, sandbox, only_marks, err);
     if (status != NACRE_OK) return status;
     if (*sandbox->origin) nc_put_text(save, nacre_cstr(sandbox->origin));
     nc_put_number(save, sandbox->calls.last_id);
@@ -34,14 +37,15 @@ static nacre_status put_body(unsigned *flags, nc_buf *save, nacre_sandbox *sandb
     return found < 0 ? nc_out_of_memory(err) : NACRE_OK;
 }
 
-nacre_status nacre_sandbox_save(nacre_bytes *out, nacre_sandbox *sandbox, nacre_str key, nacre_error *err) {
+static nacre_status make_save(nacre_bytes *out, nacre_sandbox *sandbox, nacre_str key, bool only_marks,
+                              nacre_error *err) {
     *out = (nacre_bytes){0};
     nc_sandbox_honour_cancel(sandbox);
     nacre_status status = sandbox->suspension.is_on ? NACRE_OK : nc_sandbox_check_idle(sandbox, err);
     if (status != NACRE_OK) return status;
     nc_buf save = nc_save_begin();
     unsigned flags;
-    if ((status = put_body(&flags, &save, sandbox, err)) != NACRE_OK) {
+    if ((status = put_body(&flags, &save, sandbox, only_marks, err)) != NACRE_OK) {
         nc_buf_dispose(&save);
         return status;
     }
@@ -49,14 +53,34 @@ nacre_status nacre_sandbox_save(nacre_bytes *out, nacre_sandbox *sandbox, nacre_
     return nc_buf_release(out, &save, err);
 }
 
-static nacre_status take_policy(nacre_sandbox *sandbox, nc_wire *in, nacre_error *err) {
+nacre_status nacre_sandbox_save(nacre_bytes *out, nacre_sandbox *sandbox, nacre_str key, nacre_error *err) {
+    return make_save(out, sandbox, key, false, err);
+}
+
+nacre_status nc_sandbox_save_work(nacre_bytes *out, nacre_sandbox *sandbox, nacre_error *err) {
+    return make_save(out, sandbox, NC_LIT(""), true, err);
+}
+
+/* No decision that it brings may outlast the run that it was made for. */
+static nacre_status take_marks(nacre_sandbox *sandbox, nc_arena *arena, nacre_str marks, bool has_run,
+                               nacre_error *err) {
+    for (const nc_consent *consent = sandbox->approvals.consents; consent; consent = consent->next)
+        if (!has_run || !consent->is_for_run) return nc_malformed(err);
+    nc_document document;
+    nacre_status status = nc_document_parse(&document, arena, NC_LIT(""), marks, err);
+    return status == NACRE_OK ? nc_gate_read_marks(sandbox->gate, &document.root, err) : status;
+}
+
+static nacre_status take_policy(nacre_sandbox *sandbox, nc_wire *in, bool only_marks, bool has_run, nacre_error *err) {
     nacre_str gate = nc_take_text(in), decisions = nc_take_text(in);
     nc_arena arena = nc_arena_make(NULL);
     nc_document document;
     nacre_error problem;
     nacre_status status = nc_document_parse(&document, &arena, NC_LIT(""), decisions, &problem);
     if (status == NACRE_OK) status = nc_consents_read(&sandbox->approvals.consents, &document.root, &problem);
-    if (status == NACRE_OK)
+    if (status == NACRE_OK && only_marks)
+        status = take_marks(sandbox, &arena, gate, has_run, &problem);
+    else if (status == NACRE_OK)
         status = nc_gate_read(sandbox->gate, gate, nc_json_get(&sandbox->policy.root, "grants") != NULL, &problem);
     nc_arena_dispose(&arena);
     if (status == NACRE_OK) return status;
@@ -64,9 +88,9 @@ static nacre_status take_policy(nacre_sandbox *sandbox, nc_wire *in, nacre_error
                    problem.message);
 }
 
-static nacre_status take_body(nacre_sandbox *sandbox, nc_wire in, unsigned flags, nacre_error *err) {
+static nacre_status take_body(nacre_sandbox *sandbox, nc_wire in, unsigned flags, bool only_marks, nacre_error *err) {
     nc_saved_as kind = {flags & NC_SAVE_HAS_RUN, flags & NC_SAVE_MASKED};
-    nacre_status status = take_policy(sandbox, &in, err);
+    nacre_status status = take_policy(sandbox, &in, only_marks, kind.has_run, err);
     nacre_str origin = flags & NC_SAVE_HAS_ORIGIN ? nc_take_text(&in) : NC_LIT("");
     if (nc_wire_expect(&in, origin.len <= NC_ORIGIN_MAX)) *(char *)mempcpy(sandbox->origin, origin.ptr, origin.len) = 0;
     sandbox->calls.last_id = nc_take_number(&in, INT64_MAX / 2);
@@ -77,7 +101,7 @@ static nacre_status take_body(nacre_sandbox *sandbox, nc_wire in, unsigned flags
     return status;
 }
 
-nacre_status nacre_sandbox_load(nacre_sandbox *sandbox, nacre_str save, nacre_str key, nacre_error *err) {
+static nacre_status load(nacre_sandbox *sandbox, nacre_str save, nacre_str key, bool only_marks, nacre_error *err) {
     const nc_kernel *kernel = &sandbox->kernel;
     nacre_status status = nc_sandbox_check_idle(sandbox, err);
     if (status != NACRE_OK) return status;
@@ -88,15 +112,23 @@ nacre_status nacre_sandbox_load(nacre_sandbox *sandbox, nacre_str save, nacre_st
     if ((status = nc_gate_check(sandbox->gate, err)) != NACRE_OK ||
         (status = nc_save_open(&body, &flags, save, key, err)) != NACRE_OK)
         return status;
-    status = take_body(sandbox, (nc_wire){body}, flags, err);
+    status = take_body(sandbox, (nc_wire){body}, flags, only_marks, err);
     sandbox->is_spoilt = status != NACRE_OK;
     return status;
+}
+
+nacre_status nacre_sandbox_load(nacre_sandbox *sandbox, nacre_str save, nacre_str key, nacre_error *err) {
+    return load(sandbox, save, key, false, err);
+}
+
+nacre_status nc_sandbox_load_work(nacre_sandbox *sandbox, nacre_str save, nacre_error *err) {
+    return load(sandbox, save, NC_LIT(""), true, err);
 }
 
 nacre_status nacre_sandbox_provenance(nacre_bytes *out, const nacre_sandbox *sandbox, nacre_error *err) {
     nc_buf json = nc_buf_make(NULL, SIZE_MAX);
     nc_buf_adds(&json, "{\"marks\":");
-    nc_gate_write_marks(&json, sandbox->gate);
+    nc_gate_write_marks(&json, sandbox->gate, NC_LIT(""));
     nc_buf_adds(&json, ",\"origin\":");
     nc_json_write_string(&json, nacre_cstr(sandbox->origin));
     nc_buf_addc(&json, '}');

@@ -64,7 +64,7 @@ static nacre_status ask_again(nacre_sandbox *sandbox, const waiting_call *call) 
     nc_kernel *kernel = &sandbox->kernel;
     nc_request request = {call->tool, call->args, nc_now(), .heap = &kernel->heap, &kernel->run.budget.meter, true};
     nc_decision decision;
-    nacre_status status = nc_gate_decide(&decision, sandbox->gate, &request);
+    nacre_status status = nc_calls_decide(&decision, sandbox, &request);
     if (status == NACRE_OK && decision.asks && nc_str_is(call->fingerprint, decision.fingerprint.digits)) {
         status = nc_approvals_hold(sandbox, &call->ticket, &decision);
     } else if (status == NACRE_OK) {

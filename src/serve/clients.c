@@ -2,7 +2,7 @@
 #include "base/clock.h"
 #include "serve/tenant.h"
 
-enum { CLIENTS_OF_A_TENANT = 1024 };
+enum { CLIENTS_OF_A_TENANT = 1024, RANDOM_DIGITS = 23 };
 
 nc_client *nc_client_new(void) {
     nc_client *client = nc_alloc(NULL, sizeof *client);
@@ -19,14 +19,6 @@ void nc_client_release(nc_client *client) {
     if (--client->holders > 0) return;
     nc_mcp_peer_free(client->peer);
     nc_free(NULL, client);
-}
-
-nc_client *nc_client_find(const nc_pass *pass, nacre_str id) {
-    nc_client *client = pass->account->tenant->clients;
-    while (client && !nc_str_eq(id, (nacre_str){client->id, NC_RANDOM_ID_DIGITS})) client = client->next;
-    if (!client || client->owner != pass->account->serial) return NULL;
-    client->holders++;
-    return client;
 }
 
 static void strike_off(nc_tenant *tenant, nc_client **link) {
@@ -47,15 +39,50 @@ static bool make_room(nc_tenant *tenant) {
     return oldest != NULL;
 }
 
-bool nc_client_enrol(const nc_pass *pass, nc_client *client) {
+static bool enter(const nc_pass *pass, nc_client *client) {
     nc_tenant *tenant = pass->account->tenant;
-    if (nc_random_id(client->id, NULL) != NACRE_OK || !make_room(tenant)) return false;
+    if (!make_room(tenant)) return false;
     client->holders++;
     client->owner = pass->account->serial;
     client->next = tenant->clients;
     tenant->clients = client;
     tenant->client_count++;
     return true;
+}
+
+/* Between replicas an id says all that there is to know of its client: after the random digits, whether it can elicit,
+ * and then a hash that ties it to its token. That needs no secret, as whoever has the token could make any client. */
+static void complete_id(char id[NC_RANDOM_ID_DIGITS + 1], const nc_pass *pass, bool can_elicit) {
+    id[RANDOM_DIGITS] = can_elicit ? '1' : '0';
+    nc_sha256 hash = nc_sha256_start();
+    nc_sha256_add(&hash, nacre_cstr(pass->account->key.digits));
+    nc_sha256_add(&hash, (nacre_str){id, RANDOM_DIGITS + 1});
+    memcpy(id + RANDOM_DIGITS + 1, nc_sha256_hex(&hash).digits, NC_RANDOM_ID_DIGITS - RANDOM_DIGITS - 1);
+}
+
+bool nc_client_enrol(const nc_pass *pass, nc_client *client) {
+    if (nc_random_id(client->id, NULL) != NACRE_OK) return false;
+    if (nc_pass_is_shared(pass)) complete_id(client->id, pass, nc_mcp_peer_can_elicit(client->peer));
+    return enter(pass, client);
+}
+
+static nc_client *adopt(const nc_pass *pass, nacre_str id) {
+    nc_client *client = id.len == NC_RANDOM_ID_DIGITS ? nc_client_new() : NULL;
+    if (!client) return NULL;
+    bool can_elicit = id.ptr[RANDOM_DIGITS] == '1';
+    memcpy(client->id, id.ptr, RANDOM_DIGITS);
+    complete_id(client->id, pass, can_elicit);
+    nc_mcp_peer_initialize(client->peer, can_elicit);
+    if (nc_str_is(id, client->id) && enter(pass, client)) return client;
+    nc_client_release(client);
+    return NULL;
+}
+
+nc_client *nc_client_find(const nc_pass *pass, nacre_str id) {
+    nc_client *client = pass->account->tenant->clients;
+    while (client && (client->owner != pass->account->serial || !nc_str_is(id, client->id))) client = client->next;
+    if (client) client->holders++;
+    return client || !nc_pass_is_shared(pass) ? client : adopt(pass, id);
 }
 
 void nc_client_dismiss(const nc_pass *pass, nc_client *client) {

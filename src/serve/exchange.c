@@ -99,6 +99,7 @@ static void receive(nc_exchange *exchange) {
                               .wake = on_wake,
                               .user = exchange};
     nc_pass_direct(&channel, &exchange->pass);
+    if (exchange->client && nc_pass_is_shared(&exchange->pass)) channel.peer_name = nacre_cstr(exchange->client->id);
     exchange->is_received = true;
     exchange->request = nc_mcp_receive(&channel, nc_buf_str(&exchange->body));
     exchange->needs_work = exchange->request != NULL;
@@ -197,7 +198,7 @@ static void respond(nc_exchange *exchange) {
         nc_connection_refuse(connection, 503, "out of memory");
     else if (exchange->is_streaming || (exchange->needs_work && !exchange->status)) /* The second was cancelled. */
         nc_connection_stream(connection, nc_buf_str(&exchange->response), true);
-    else if (exchange->status)
+    else if (exchange->response.len)
         nc_connection_respond(connection, exchange->status, "application/json", nc_buf_str(&exchange->response));
     else
         nc_connection_respond(connection, 202, NULL, NC_LIT(""));

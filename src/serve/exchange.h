@@ -18,6 +18,8 @@ struct nc_server {
     nc_server_options options;
     nc_site site;
     nc_httpd *httpd;
+    nc_depot *depot; /* or NULL */
+    nc_mcp_memory memory;
     nc_ledger *ledger;
     nc_scheduler *scheduler;
     nc_metrics metrics;

@@ -1,10 +1,11 @@
-/* Tenants, and the accounts of their tokens. An account with budgets is never forgotten before its token expires. */
+/* Tenants, and the accounts of their tokens. An account with budgets is never forgotten before its token expires,
+ * unless they are in the store. */
 #include <search.h>
 
 #include "base/clock.h"
 #include "base/error.h"
 #include "serve/janitor.h"
-#include "serve/tenant.h"
+#include "serve/vault.h"
 #include "tools/host.h"
 
 enum { MOST_DESCENDANTS = 1024, KNOWN_TOKENS = 4096 };
@@ -39,6 +40,7 @@ static nacre_status fork_account(nacre_sandbox **out, void *user, nacre_error *e
     nacre_status status = nacre_host_sandbox_update(account->sandbox, account->tenant->host, err);
     if (status == NACRE_OK) status = nacre_sandbox_fork(out, account->sandbox, err);
     pthread_mutex_unlock(&account->lock);
+    if (status == NACRE_OK && account->tenant->shelf.store) nc_sandbox_set_treasurer(*out, &account->treasurer);
     return status;
 }
 
@@ -47,16 +49,19 @@ nc_ledger *nc_ledger_new(const nc_ledger_options *options) {
     if (!ledger) return NULL;
     ledger->options = *options;
     ledger->options.sessions.new_sandbox = fork_account;
+    ledger->options.sessions.vault = options->depot ? &nc_vault : NULL;
     return ledger;
 }
 
 /* ---- Forgetting ---- */
 
+static bool is_precious(const nc_account *account) { return account->has_memory && !account->tenant->shelf.store; }
+
 static void close_account(nc_ledger *ledger, nc_account **link) {
     nc_account *account = *link;
     *link = account->next;
     tdelete(account, &ledger->accounts_by_key, by_text);
-    account->root->pins -= account->has_memory;
+    account->root->pins -= is_precious(account);
     if (account->parent) {
         account->parent->holders--;
         account->root->descendants--;
@@ -65,6 +70,7 @@ static void close_account(nc_ledger *ledger, nc_account **link) {
     }
     nacre_sandbox_free(account->sandbox);
     pthread_mutex_destroy(&account->lock);
+    pthread_mutex_destroy(&account->turn);
     nc_free(NULL, account);
 }
 
@@ -76,6 +82,7 @@ static void close_tenant(nc_ledger *ledger, nc_tenant **link) {
     ledger->tenant_count--;
     nc_clients_sweep(tenant, NC_NEVER);
     while (tenant->accounts) close_account(ledger, &tenant->accounts);
+    nc_store_free(tenant->shelf.store);
     nc_free(NULL, tenant);
 }
 
@@ -85,7 +92,7 @@ static void sweep_accounts(nc_ledger *ledger, nc_tenant *tenant) {
             sessionless_since = nc_now() - nc_add_capped(sessions->session_idle_ns, sessions->approval_ns);
     for (nc_account **link = &tenant->accounts; *link;) {
         const nc_account *account = *link;
-        bool is_spent = account->expires <= date || (!account->has_memory && account->idle_since < sessionless_since);
+        bool is_spent = account->expires <= date || (!is_precious(account) && account->idle_since < sessionless_since);
         if (is_spent && account->holders == 0)
             close_account(ledger, link);
         else
@@ -130,12 +137,16 @@ static nc_tenant *open_tenant(nc_ledger *ledger, nacre_str name) {
     nc_tenant *tenant = look_up(&ledger->tenants_by_name, wanted.name);
     if (tenant || (tenant = nc_alloc(NULL, sizeof *tenant)) == NULL) return tenant;
     *tenant = wanted;
-    tenant->sessions = nc_mcp_tenant_new(&ledger->options.sessions);
+    nc_mcp_tenant_options sessions = ledger->options.sessions;
+    sessions.name = nacre_cstr(tenant->name);
+    if (!ledger->options.depot || nc_shelf_open(&tenant->shelf, ledger->options.depot, sessions.name, NULL) == NACRE_OK)
+        tenant->sessions = nc_mcp_tenant_new(&sessions);
     if (tenant->sessions && tsearch(tenant, &ledger->tenants_by_name, by_text)) {
         ledger->tenant_count++;
         return ledger->tenants = tenant;
     }
     nc_mcp_tenant_free(tenant->sessions);
+    nc_store_free(tenant->shelf.store);
     nc_free(NULL, tenant);
     return NULL;
 }
@@ -189,7 +200,7 @@ static bool make_room_for_child(nc_ledger *ledger, const nc_account *parent) {
     nc_account **oldest = NULL;
     for (nc_account **link = &parent->tenant->accounts; *link; link = &(*link)->next) {
         const nc_account *account = *link;
-        if (account->root != parent->root || account == parent || account->holders || account->has_memory) continue;
+        if (account->root != parent->root || account == parent || account->holders || is_precious(account)) continue;
         if (!oldest || account->idle_since <= (*oldest)->idle_since) oldest = link;
     }
     if (oldest) close_account(ledger, oldest);
@@ -229,13 +240,15 @@ static nacre_status make_sandbox(nc_account *account, const nc_ledger *ledger, c
 static void enter(nc_ledger *ledger, nc_account *account, const nc_claims *claims) {
     nc_account *parent = account->parent;
     pthread_mutex_init(&account->lock, NULL);
+    pthread_mutex_init(&account->turn, NULL);
+    account->treasurer.settle = nc_budgets_settle;
     account->root = parent ? parent->root : account;
     account->serial = ++ledger->last_serial;
     account->idle_since = nc_now();
     account->has_memory = has_memory(&claims->policy) || (!parent && has_memory(ledger->options.policy));
     account->next = account->tenant->accounts;
     account->tenant->accounts = account;
-    account->root->pins += account->has_memory;
+    account->root->pins += is_precious(account);
     ledger->root_count += !parent;
     if (!parent) return;
     parent->holders++;
@@ -325,9 +338,13 @@ void nc_pass_release(nc_pass *pass) {
     *pass = (nc_pass){0};
 }
 
+bool nc_pass_is_shared(const nc_pass *pass) { return pass->account->tenant->shelf.store != NULL; }
+
 /* Sessions are the token's, not just the tenant's. Otherwise a narrow token could leave code for a wide one to run. */
 void nc_pass_direct(nc_mcp_channel *channel, const nc_pass *pass) {
     channel->tenant = pass->account->tenant->sessions;
-    channel->scope = (nacre_str){(const char *)&pass->account->serial, sizeof pass->account->serial};
+    channel->scope = nc_pass_is_shared(pass)
+                         ? nacre_cstr(pass->account->key.digits)
+                         : (nacre_str){(const char *)&pass->account->serial, sizeof pass->account->serial};
     channel->scope_user = pass->account;
 }

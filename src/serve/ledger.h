@@ -1,9 +1,11 @@
-/* All that the server remembers between requests: tokens' budgets, and tenants' sessions and suspended runs. This one
- * keeps it in memory. Only the server's own thread may call it. */
+/* All that the server remembers between requests: tokens' budgets, and tenants' sessions and suspended runs. With a
+ * depot, it has only what can be made again from the store. Only the server's own thread may call it, and it never
+ * waits. */
 #ifndef NC_SERVE_LEDGER_H
 #define NC_SERVE_LEDGER_H
 
 #include "mcp/server.h"
+#include "serve/depot.h"
 #include "serve/scheduler.h"
 #include "serve/token.h"
 
@@ -17,7 +19,8 @@ typedef struct {
     void *user;
     const nc_json *policy;          /* the server's own */
     size_t max_tokens;              /* minted ones, remembered at once */
-    nc_mcp_tenant_options sessions; /* without `new_sandbox` */
+    nc_mcp_tenant_options sessions; /* without `new_sandbox`, `name` and `vault` */
+    const nc_depot *depot;          /* or NULL */
 } nc_ledger_options;
 
 /* Returns NULL if there is no memory. What the options point to must outlast it. */
@@ -53,6 +56,8 @@ typedef struct {
  * NACRE_ELIMIT if too many are in use. */
 nacre_status nc_ledger_admit(nc_pass *out, nc_ledger *ledger, nacre_str token, nacre_error *err);
 void nc_pass_release(nc_pass *pass);
+/* Whether other processes serve it too. */
+bool nc_pass_is_shared(const nc_pass *pass);
 /* Sets the channel's tenant and scope. */
 void nc_pass_direct(nc_mcp_channel *channel, const nc_pass *pass);
 
@@ -69,7 +74,8 @@ typedef struct nc_client {
 } nc_client;
 
 /* These two give one to release, or NULL. A new one cannot be found until it is enrolled, and then only by its token,
- * or a narrow one could answer a wide one's questions.
+ * or a narrow one could answer a wide one's questions. Where passes are shared, one that another process enrolled is
+ * found too.
  */
 nc_client *nc_client_new(void);
 nc_client *nc_client_find(const nc_pass *pass, nacre_str id);

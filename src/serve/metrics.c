@@ -84,7 +84,8 @@ static void write_process(nc_buf *out) {
     nc_buf_dispose(&pages);
 }
 
-void nc_metrics_write(nc_buf *out, const nc_metrics *metrics, const nc_httpd *httpd, nc_census census, size_t running) {
+void nc_metrics_write(nc_buf *out, const nc_metrics *metrics, const nc_httpd *httpd, nc_census census, size_t running,
+                      int64_t memory) {
     write_responses(out, httpd);
     write_runs(out, metrics);
     write_durations(out, metrics);
@@ -93,5 +94,6 @@ void nc_metrics_write(nc_buf *out, const nc_metrics *metrics, const nc_httpd *ht
     write_one(out, "nacre_tenants", "gauge", "Tenants that are remembered.", (double)census.tenants);
     write_one(out, "nacre_tokens", "gauge", "Minted tokens that are remembered.", (double)census.tokens);
     write_one(out, "nacre_sessions", "gauge", "Sessions, suspended runs and kept outputs.", (double)census.sessions);
+    write_one(out, "nacre_sandbox_memory_bytes", "gauge", "What counts against --max-memory-mb.", (double)memory);
     write_process(out);
 }

@@ -18,6 +18,7 @@ typedef struct {
 /* Any thread may call this one. */
 void nc_metrics_note_result(const nacre_result *result, void *metrics);
 void nc_metrics_note_duration(nc_metrics *metrics, int64_t ns);
-void nc_metrics_write(nc_buf *out, const nc_metrics *metrics, const nc_httpd *httpd, nc_census census, size_t running);
+void nc_metrics_write(nc_buf *out, const nc_metrics *metrics, const nc_httpd *httpd, nc_census census, size_t running,
+                      int64_t memory);
 
 #endif

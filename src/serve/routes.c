@@ -62,8 +62,9 @@ static bool take_or_answer(nc_client **client, const nc_server *server, nc_conne
     bool is_post = nc_str_is(nc_connection_method(connection), "POST");
     nacre_str session = nc_connection_header(connection, NC_HEADER_SESSION);
     if (nc_str_is(nc_connection_header(connection, NC_HEADER_VERSION), NC_MCP_MODERN)) session = (nacre_str){0};
-    if (!is_post && !(session.ptr && nc_str_is(nc_connection_method(connection), "DELETE"))) {
-        refuse_method(connection, session.ptr ? "POST, DELETE" : "POST");
+    bool can_end = session.ptr && !nc_pass_is_shared(pass); /* Another replica would not know. */
+    if (!is_post && !(can_end && nc_str_is(nc_connection_method(connection), "DELETE"))) {
+        refuse_method(connection, can_end ? "POST, DELETE" : "POST");
     } else if (session.ptr && (*client = nc_client_find(pass, session)) == NULL) {
         nc_connection_refuse(connection, 404, "there is no such session; begin again with initialize");
     } else if (!is_post) {
@@ -98,7 +99,8 @@ static void serve_health(const nc_server *server, nc_connection *connection) {
 
 static void serve_metrics(const nc_server *server, nc_connection *connection) {
     nc_buf text = nc_buf_make(NULL, SIZE_MAX);
-    nc_metrics_write(&text, &server->metrics, server->httpd, nc_ledger_census(server->ledger), server->run_count);
+    nc_metrics_write(&text, &server->metrics, server->httpd, nc_ledger_census(server->ledger), server->run_count,
+                     server->memory.used);
     if (text.status == NACRE_OK)
         nc_connection_respond(connection, 200, "text/plain; version=0.0.4; charset=utf-8", nc_buf_str(&text));
     else

@@ -1,5 +1,6 @@
 /* Threads that do jobs a slice at a time. Each free thread turns to the tenant that has had the least time, so a tenant
- * with many endless jobs delays another's by about one slice. */
+ * with many endless jobs delays another's by about one slice. A job that waits for a store, as workspace/jobs.h
+ * tells, keeps its thread, and another thread takes its place meanwhile. */
 #ifndef NC_SERVE_SCHEDULER_H
 #define NC_SERVE_SCHEDULER_H
 
@@ -13,6 +14,7 @@ typedef struct nc_share {
     struct nc_share *next;
     nc_job *first, *last; /* those that are ready */
     int64_t used_ns;
+    size_t waiting; /* its jobs that wait for a store */
 } nc_share;
 
 struct nc_job {

@@ -1,6 +1,8 @@
 #include "base/clock.h"
 #include "base/error.h"
+#include "sandbox/replica.h"
 #include "serve/exchange.h"
+#include "tools/host.h"
 
 #define SWEEP_NS NC_SECOND
 /* timeout(1) and others send one signal twice. That should not cut the drain short. */
@@ -10,8 +12,11 @@
 
 static nacre_status start(nc_server *server, nacre_error *err) {
     nc_server_options *options = &server->options;
-    options->ledger.sessions.on_result = nc_metrics_note_result;
-    options->ledger.sessions.user = &server->metrics;
+    nc_mcp_tenant_options *sessions = &options->ledger.sessions;
+    server->memory = (nc_mcp_memory){nc_sandbox_footprint, options->memory_mb << 20, options->tenant_memory_mb << 20};
+    sessions->on_result = nc_metrics_note_result;
+    sessions->user = &server->metrics;
+    sessions->memory = &server->memory;
     nc_httpd_options http = {nc_route,
                              nc_exchange_take_body,
                              nc_exchange_lose_client,
@@ -19,6 +24,10 @@ static nacre_status start(nc_server *server, nacre_error *err) {
                              nc_scale_capped(options->client_ms, NC_MS),
                              (size_t)options->connections};
     nacre_status status = nc_site_init(&server->site, options->hosts, options->origins, err);
+    if (status == NACRE_OK && sessions->workspaces)
+        status =
+            nc_depot_new(&server->depot, sessions->workspaces, sessions->session_idle_ns, sessions->host->on_log, err);
+    options->ledger.depot = server->depot;
     if (status == NACRE_OK && (server->ledger = nc_ledger_new(&options->ledger)) == NULL)
         status = nc_out_of_memory(err);
     if (status == NACRE_OK) status = nc_scheduler_new(&server->scheduler, (size_t)options->threads, err);
@@ -42,6 +51,7 @@ void nc_server_free(nc_server *server) {
     nc_scheduler_free(server->scheduler);
     nc_httpd_free(server->httpd);
     nc_ledger_free(server->ledger);
+    nc_depot_free(server->depot);
     nc_site_dispose(&server->site);
     pthread_mutex_destroy(&server->mail_lock);
     nc_free(NULL, server);
@@ -71,6 +81,7 @@ static size_t drain(nc_server *server) {
     while (server->run_count && nc_now() < deadline && server->last_stop < server->first_stop + ECHO_NS) turn(server);
     size_t cancelled = server->run_count;
     nc_exchanges_cancel(server);
+    nc_checkouts_hurry(server->options.ledger.sessions.workspaces);
     while (server->run_count) turn(server);
     for (deadline = nc_now() + FAREWELL_NS; nc_httpd_has_unsent(server->httpd) && nc_now() < deadline;) turn(server);
     return cancelled;

@@ -12,7 +12,8 @@ typedef struct {
     int64_t threads, connections;
     int64_t runs, tenant_runs; /* under way at once */
     int64_t client_ms, drain_ms;
-    nc_ledger_options ledger; /* without `sessions.on_result` and `sessions.user` */
+    int64_t memory_mb, tenant_memory_mb; /* of sandboxes */
+    nc_ledger_options ledger; /* without `depot`, `sessions.on_result`, `sessions.user` and `sessions.memory` */
 } nc_server_options;
 
 /* Starts to listen. What the options point to must outlast the server. */

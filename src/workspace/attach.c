@@ -1,10 +1,11 @@
 /* A workspace as a sandbox's /workspace. */
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/json.h"
 #include "workspace/workspace.h"
 
-#define FOLDER "/workspace"
+#define FOLDER NC_WORKSPACE_FOLDER
 
 /* What a sandbox's origin holds, in hexadecimal. */
 enum { BASE, EXPECTED, FILTER, ORIGIN_PARTS };
@@ -52,7 +53,10 @@ static nacre_status fetch(char *out, size_t size, nacre_source *source, const ui
     if (status == NACRE_OK) return status;
     if (err) *err = problem;
     pthread_mutex_lock(&self->cache.lock);
-    if (should_stop && status != NACRE_ESTATE && !*self->read_failure.message) self->read_failure = problem;
+    if (should_stop && status != NACRE_ESTATE && !*self->read_failure.message) {
+        self->read_failure = problem;
+        self->has_misread = true;
+    }
     pthread_mutex_unlock(&self->cache.lock);
     return status;
 }
@@ -65,24 +69,24 @@ static void count_user(nacre_source *source, int change) {
         nc_workspace_release(self);
 }
 
+nacre_entry nc_workspace_entry(nacre_workspace *self, const nc_record *record) {
+    return (nacre_entry){record->kind,
+                         record->mode,
+                         record->path,
+                         record->mtime,
+                         record->target,
+                         record->blob.size,
+                         record->blob.hash.bytes,
+                         record->blob.size ? &self->source : NULL};
+}
+
 static nacre_status load(nacre_workspace *self, nacre_error *err) {
     const nc_revision *loaded = &self->loaded;
     nacre_entry *entries = nc_alloc(NULL, (loaded->count + 1) * sizeof *entries);
     if (!entries) return nc_out_of_memory(err);
-    self->source = (nacre_source){fetch, count_user};
     size_t count = 0;
-    for (size_t i = 0; i < loaded->count; i++) {
-        const nc_record *record = &loaded->records[i];
-        if (record->is_chosen)
-            entries[count++] = (nacre_entry){record->kind,
-                                             record->mode,
-                                             record->path,
-                                             record->mtime,
-                                             record->target,
-                                             record->blob.size,
-                                             record->blob.hash.bytes,
-                                             record->blob.size ? &self->source : NULL};
-    }
+    for (size_t i = 0; i < loaded->count; i++)
+        if (loaded->records[i].is_chosen) entries[count++] = nc_workspace_entry(self, &loaded->records[i]);
     nacre_status status = nacre_tree_apply(self->sandbox, NC_LIT(FOLDER), entries, count, err);
     nc_free(NULL, entries);
     if (status != NACRE_OK && err) nc_error_set(err, "cannot load %.200s: %.290s", self->store->name, err->message);
@@ -116,12 +120,21 @@ static nacre_status check_mounts(nacre_workspace *self, nacre_error *err) {
     return status;
 }
 
+nacre_status nc_workspace_prepare(nacre_workspace *self, nacre_error *err) {
+    self->source = (nacre_source){fetch, count_user};
+    nacre_status status = check_mounts(self, err);
+    return status == NACRE_OK ? write_provenance(self, self->loaded.marks, err) : status;
+}
+
+nacre_status nc_workspace_check_vacant(nacre_sandbox *sandbox, nacre_error *err) {
+    nacre_status status = nacre_tree_walk(sandbox, NC_LIT(FOLDER), false, refuse_file, NULL, err);
+    return status == NACRE_ECONFIG ? nc_fail(err, status, FOLDER " cannot be both a mount and a workspace") : status;
+}
+
 static nacre_status attach_fresh(nacre_workspace *self, nacre_error *err) {
-    nacre_status status = nacre_tree_walk(self->sandbox, NC_LIT(FOLDER), false, refuse_file, NULL, err);
-    if (status == NACRE_ECONFIG) return nc_fail(err, status, FOLDER " cannot be both a mount and a workspace");
+    nacre_status status = nc_workspace_check_vacant(self->sandbox, err);
     if (status == NACRE_OK) status = nc_workspace_enter(self, (nc_opening){0}, err);
-    if (status == NACRE_OK) status = check_mounts(self, err);
-    if (status == NACRE_OK) status = write_provenance(self, self->loaded.marks, err);
+    if (status == NACRE_OK) status = nc_workspace_prepare(self, err);
     if (status != NACRE_OK || (status = load(self, err)) == NACRE_OK) return status;
     /* The marks stay, in case some files did. The origin must not, or their absence could be published. */
     nacre_sandbox_set_provenance(self->sandbox, NC_LIT("{\"origin\":\"\"}"), NULL);
@@ -141,18 +154,21 @@ static nacre_status attach_again(nacre_workspace *self, nacre_str origin, nacre_
     return nc_workspace_enter(self, (nc_opening){.known = parts}, err);
 }
 
-nacre_status nacre_workspace_open(nacre_workspace **out, nacre_sandbox *sandbox, nacre_str url, nacre_str settings,
-                                  nacre_error *err) {
+nacre_status nc_workspace_attach(nacre_workspace *self, nacre_sandbox *sandbox, nacre_error *err) {
     provenance known;
-    *out = NULL;
-    nacre_status status = read_provenance(&known, sandbox, err);
-    if (status == NACRE_OK) status = nc_workspace_new(out, url, settings, err);
+    nacre_status status = read_provenance(&known, self->sandbox = sandbox, err);
     if (status == NACRE_OK) {
         nacre_str origin = nc_json_get(&known.root, "origin")->text;
-        (*out)->sandbox = sandbox;
-        status = origin.len ? attach_again(*out, origin, err) : attach_fresh(*out, err);
+        status = origin.len ? attach_again(self, origin, err) : attach_fresh(self, err);
     }
     dispose_provenance(&known);
+    return status;
+}
+
+nacre_status nacre_workspace_open(nacre_workspace **out, nacre_sandbox *sandbox, nacre_str url, nacre_str settings,
+                                  nacre_error *err) {
+    nacre_status status = nc_workspace_new(out, url, settings, err);
+    if (status == NACRE_OK) status = nc_workspace_attach(*out, sandbox, err);
     if (status == NACRE_OK) return status;
     nacre_workspace_close(*out);
     *out = NULL;
@@ -163,6 +179,10 @@ static nacre_status add_entry(const nacre_entry *entry, void *tree, nacre_error 
     nc_record record = {entry->path, entry->data, {.size = entry->size}, entry->mtime_ns, entry->kind, entry->mode};
     if (entry->kind == NACRE_ENTRY_FILE) memcpy(&record.blob.hash, entry->sha256, sizeof record.blob.hash);
     return nc_revision_add(tree, &record, err);
+}
+
+nacre_status nc_workspace_scan(nc_revision *out, nacre_workspace *self, nacre_error *err) {
+    return nacre_tree_walk(self->sandbox, NC_LIT(FOLDER), false, add_entry, out, err);
 }
 
 static nacre_status read_file(nacre_bytes *out, const nc_record *record, void *sandbox, nacre_error *err) {
@@ -180,14 +200,24 @@ static nacre_status check_reads(nacre_workspace *self, nacre_error *err) {
                    failure.message);
 }
 
+static int by_text(const void *a, const void *b) {
+    return nc_str_cmp(((const nc_json *)a)->text, ((const nc_json *)b)->text);
+}
+
+/* In order, so that sandboxes which have the same marks make no revisions over them. */
+static void write_marks(nc_buf *out, const nc_json *marks) {
+    if (marks->array.count) qsort(marks->array.items, marks->array.count, sizeof(nc_json), by_text);
+    nc_json_write(out, marks, NULL);
+}
+
 static nacre_status publish_files(nc_hash *out, nacre_workspace *self, nacre_str name, nacre_error *err) {
     provenance known;
     nc_revision tree = {0};
     nc_buf marks = nc_buf_make(NULL, SIZE_MAX);
     nacre_status status = read_provenance(&known, self->sandbox, err);
-    if (status == NACRE_OK) nc_json_write(&marks, nc_json_get(&known.root, "marks"), NULL);
+    if (status == NACRE_OK) write_marks(&marks, nc_json_get(&known.root, "marks"));
     if (status == NACRE_OK && marks.status != NACRE_OK) status = nc_out_of_memory(err);
-    if (status == NACRE_OK) status = nacre_tree_walk(self->sandbox, NC_LIT(FOLDER), false, add_entry, &tree, err);
+    if (status == NACRE_OK) status = nc_workspace_scan(&tree, self, err);
     nc_offer offer = {&tree, read_file, self->sandbox, nc_buf_str(&marks), name};
     if (status == NACRE_OK) status = nc_workspace_publish(out, self, &offer, err);
     if (status == NACRE_OK) write_provenance(self, NC_LIT(""), NULL); /* If it fails, a later save is only stale. */
@@ -201,6 +231,7 @@ nacre_status nacre_workspace_commit(nacre_revision *out, nacre_workspace *worksp
     nc_hash id = {0};
     nacre_status status = check_reads(workspace, err);
     if (status == NACRE_OK) status = publish_files(&id, workspace, name, err);
+    workspace->is_reusable &= status == NACRE_OK;
     if (out) (void)snprintf(out->id, sizeof out->id, "%s", nc_hash_is_none(&id) ? "" : nc_hash_hex(&id).digits);
     return status;
 }

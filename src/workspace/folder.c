@@ -207,8 +207,9 @@ nacre_status nc_folder_open(nc_store **out, nacre_str path, const char *part, na
     self->trusted = self->path.len;
     nc_buf_adds(&self->path, part);
     if (self->path.status != NACRE_OK) {
+        bool is_long = self->path.status == NACRE_ELIMIT;
         free_store(&self->store);
-        return nc_fail(err, NACRE_ECONFIG, "the path of the workspace is too long");
+        return is_long ? nc_fail(err, NACRE_ECONFIG, "the path of the workspace is too long") : nc_out_of_memory(err);
     }
     *out = &self->store;
     return NACRE_OK;

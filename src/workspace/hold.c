@@ -8,7 +8,7 @@
 /* A hold outlasts a lease, since losing it costs more and keeping it blocks nobody. */
 enum { LEASES_PER_HOLD = 40, RENEWALS = 4, NAMES_MAX = 1 << 20 };
 
-nacre_status nc_workspace_new(nacre_workspace **out, nacre_str url, nacre_str settings, nacre_error *err) {
+static nacre_status create(nacre_workspace **out, nacre_str settings, nacre_error *err) {
     nacre_workspace *self = *out = nc_alloc(NULL, sizeof *self);
     if (!self) return nc_out_of_memory(err);
     self->users = 1;
@@ -21,11 +21,30 @@ nacre_status nc_workspace_new(nacre_workspace **out, nacre_str url, nacre_str se
     pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     pthread_cond_init(&self->wake, &monotonic);
     nacre_status status = nc_workspace_settings_read(&self->settings, settings, err);
-    if (status == NACRE_OK) status = nc_store_open(&self->store, url, self->settings.tenant, err);
-    self->cache.store = self->store;
     self->wants_lease = self->settings.lease;
+    return status;
+}
+
+nacre_status nc_workspace_new(nacre_workspace **out, nacre_str url, nacre_str settings, nacre_error *err) {
+    nacre_status status = create(out, settings, err);
+    if (status != NACRE_OK) return status;
+    nacre_workspace *self = *out;
+    status = nc_store_open(&self->store, url, self->settings.tenant, err);
+    self->cache.store = self->store;
     self->settings.url = nc_arena_copy(&self->settings.arena, url);
     return status != NACRE_OK || self->settings.url.ptr ? status : nc_out_of_memory(err);
+}
+
+nacre_status nc_workspace_part(nacre_workspace **out, const nacre_workspace *whole, nacre_str tenant,
+                               nacre_error *err) {
+    nacre_status status = create(out, whole->settings.json, err);
+    if (status != NACRE_OK) return status;
+    nacre_workspace *self = *out;
+    status = nc_store_part(&self->store, whole->store, tenant, err);
+    self->cache.store = self->store;
+    self->is_served = true;
+    self->settings.tenant = nc_arena_copy(&self->settings.arena, tenant);
+    return status != NACRE_OK || self->settings.tenant.ptr ? status : nc_out_of_memory(err);
 }
 
 nacre_status nc_workspace_reader(nacre_workspace **out, const nacre_workspace *like, nacre_str revision,
@@ -169,6 +188,12 @@ static void *keep(void *context) {
     return NULL;
 }
 
+static nacre_status read_revision(nacre_workspace *self, const nc_blob *head, nacre_error *err) {
+    if (head->size == 0) return NACRE_OK;
+    nacre_status status = nc_revision_read(&self->loaded, self->store, head, self->settings.limits, err);
+    return status == NACRE_OK ? nc_filter_choose(&self->loaded, &self->settings.filter, err) : status;
+}
+
 nacre_status nc_workspace_enter(nacre_workspace *self, nc_opening opening, nacre_error *err) {
     arrival entry = {self, opening};
     self->hold.from.writer = nc_random_number();
@@ -181,9 +206,44 @@ nacre_status nc_workspace_enter(nacre_workspace *self, nc_opening opening, nacre
         nc_index_update(self->store, self->hold.from.writer, leave, self, NULL);
         return nc_fail(err, NACRE_ESYSTEM, "cannot start a thread");
     }
-    if (status != NACRE_OK || entry.head.size == 0) return status;
-    status = nc_revision_read(&self->loaded, self->store, &entry.head, self->settings.limits, err);
-    return status == NACRE_OK ? nc_filter_choose(&self->loaded, &self->settings.filter, err) : status;
+    return status == NACRE_OK ? read_revision(self, &entry.head, err) : status;
+}
+
+/* Nothing is written unless the revision is another, or the hold is near its end. */
+static nacre_status move_hold(nc_index *index, void *context, nacre_error *err) {
+    arrival *entry = context;
+    nacre_workspace *self = entry->self;
+    nc_hold *hold = nc_index_hold(index, self->hold.from.writer);
+    if (!*index->version.tag || self->has_lost_base || (self->has_keeper && !hold)) return NACRE_ESTALE;
+    nacre_status status = choose(entry, index, err);
+    bool is_another = !nc_hash_eq(&entry->head.hash, &self->base->head.hash);
+    if (status != NACRE_OK || !hold) return status == NACRE_OK && is_another ? NACRE_ESTALE : status;
+    if (!is_another && hold->until_ms - index->version.seen_ms > self->settings.lease_ms * LEASES_PER_HOLD / 2)
+        return NACRE_OK;
+    memset(self->hold.revisions + 1, 0, sizeof self->hold.revisions - sizeof(nc_hash));
+    memcpy(hold->revisions, self->hold.revisions, sizeof hold->revisions);
+    nc_workspace_extend(self, index, hold);
+    return NACRE_OK;
+}
+
+nacre_status nc_workspace_advance(nacre_workspace *self, nacre_error *err) {
+    arrival entry = {self};
+    pthread_mutex_lock(&self->lock);
+    nacre_status status = nc_index_update(self->store, self->hold.from.writer, move_hold, &entry, err);
+    pthread_mutex_unlock(&self->lock);
+    if (status != NACRE_OK) return status;
+    nc_revision kept = {0};
+    bool is_known = nc_hash_eq(&entry.head.hash, &self->base->head.hash);
+    if (is_known) {
+        kept = *self->base;
+        *self->base = (nc_revision){0};
+    }
+    nc_revision_dispose(&self->loaded);
+    nc_revision_dispose(&self->published);
+    *(self->base = &self->loaded) = kept;
+    *self->read_failure.message = 0;
+    self->has_misread = false;
+    return is_known ? NACRE_OK : read_revision(self, &entry.head, err);
 }
 
 /* After a fork(), the hold and the thread are the parent's. */

@@ -1,10 +1,10 @@
-/* The index as bytes: a line of JSON, and a line with that line's SHA-256. */
+/* The index as bytes. */
 #include <inttypes.h>
 
-#include "base/json.h"
 #include "workspace/index.h"
+#include "workspace/sealed.h"
 
-enum { VERSION = 1, MOST_DIGITS = 18, MOST_HOLDS = 1 << 13 };
+enum { VERSION = 1, MOST_HOLDS = 1 << 13 };
 
 static const char *name_of(const nc_object_key *key) { return key->text + sizeof NC_DATA; }
 
@@ -45,40 +45,18 @@ void nc_index_format(nc_buf *out, const nc_index *index) {
     }
     nc_buf_adds(out, "]}");
     if (index->hold_count > MOST_HOLDS) out->status = NACRE_ELIMIT;
-    nc_hash sum = nc_hash_of(nc_buf_str(out));
-    nc_buf_addf(out, "\n%s\n", nc_hash_hex(&sum).digits);
-}
-
-/* These clear `*is_sound` at any fault, so read freely and check once. */
-static const nc_json *member(bool *is_sound, const nc_json *object, const char *key, nc_json_type type) {
-    static const nc_json nothing = {0};
-    const nc_json *value = nc_json_get(object, key);
-    *is_sound &= value && value->type == type;
-    return value && value->type == type ? value : &nothing;
-}
-
-static int64_t number(bool *is_sound, const nc_json *object, const char *key) {
-    nacre_str digits = member(is_sound, object, key, NC_JSON_NUMBER)->text;
-    int64_t value = 0;
-    for (size_t i = 0; i < digits.len && *is_sound; i++) {
-        *is_sound = i < MOST_DIGITS && digits.ptr[i] >= '0' && digits.ptr[i] <= '9';
-        if (*is_sound) value = value * 10 + digits.ptr[i] - '0';
-    }
-    return value;
-}
-
-static nacre_str text(bool *is_sound, const nc_json *object, const char *key) {
-    return member(is_sound, object, key, NC_JSON_STRING)->text;
+    nc_seal(out);
 }
 
 static bool parse_revision(nc_listed *out, const nc_json *json) {
     bool ok = true;
-    int64_t offset = number(&ok, json, "offset");
-    *out = (nc_listed){{.size = number(&ok, json, "size"), .offset = (uint32_t)offset}};
-    out->time_ms = number(&ok, json, "time_ms");
-    out->entries = number(&ok, json, "entries");
-    out->bytes = number(&ok, json, "bytes");
-    nacre_str name = text(&ok, json, "name"), id = text(&ok, json, "id"), object = text(&ok, json, "object");
+    int64_t offset = nc_sealed_number(&ok, json, "offset");
+    *out = (nc_listed){{.size = nc_sealed_number(&ok, json, "size"), .offset = (uint32_t)offset}};
+    out->time_ms = nc_sealed_number(&ok, json, "time_ms");
+    out->entries = nc_sealed_number(&ok, json, "entries");
+    out->bytes = nc_sealed_number(&ok, json, "bytes");
+    nacre_str name = nc_sealed_text(&ok, json, "name"), id = nc_sealed_text(&ok, json, "id"),
+              object = nc_sealed_text(&ok, json, "object");
     const nc_json *refused = nc_json_get(json, "refused");
     if (!ok || !refused || offset > NC_PACK_MAX || (name.len && !nc_is_revision_name(name))) return false;
     if (name.len) memcpy(out->name, name.ptr, name.len);
@@ -89,24 +67,24 @@ static bool parse_revision(nc_listed *out, const nc_json *json) {
 
 static bool parse_hold(nc_hold *out, const nc_json *json) {
     bool ok = true;
-    out->until_ms = number(&ok, json, "until_ms");
-    out->lease_until_ms = number(&ok, json, "lease_until_ms");
-    const nc_json *ids = member(&ok, json, "revisions", NC_JSON_ARRAY);
+    out->until_ms = nc_sealed_number(&ok, json, "until_ms");
+    out->lease_until_ms = nc_sealed_number(&ok, json, "lease_until_ms");
+    const nc_json *ids = nc_sealed_member(&ok, json, "revisions", NC_JSON_ARRAY);
     for (uint32_t i = 0; ok && i < ids->array.count; i++)
         ok = i < NC_HELD && ids->array.items[i].type == NC_JSON_STRING &&
              nc_hash_parse(&out->revisions[i], ids->array.items[i].text);
-    nacre_str from = text(&ok, json, "from");
+    nacre_str from = nc_sealed_text(&ok, json, "from");
     return ok && nc_object_parse(&out->from, from);
 }
 
 static nacre_status parse_members(nc_index *out, const nc_json *root) {
     bool ok = true;
-    out->serial = number(&ok, root, "serial");
-    out->keep = number(&ok, root, "keep");
-    out->dropped = number(&ok, root, "dropped");
-    nacre_str current = text(&ok, root, "current");
-    const nc_json *revisions = member(&ok, root, "revisions", NC_JSON_ARRAY);
-    const nc_json *holds = member(&ok, root, "holds", NC_JSON_ARRAY);
+    out->serial = nc_sealed_number(&ok, root, "serial");
+    out->keep = nc_sealed_number(&ok, root, "keep");
+    out->dropped = nc_sealed_number(&ok, root, "dropped");
+    nacre_str current = nc_sealed_text(&ok, root, "current");
+    const nc_json *revisions = nc_sealed_member(&ok, root, "revisions", NC_JSON_ARRAY);
+    const nc_json *holds = nc_sealed_member(&ok, root, "holds", NC_JSON_ARRAY);
     if (!ok || holds->array.count > MOST_HOLDS) return NACRE_EINVAL;
     out->revisions = nc_alloc(NULL, (out->capacity = revisions->array.count + 1) * sizeof *out->revisions);
     out->holds = nc_alloc(NULL, (out->hold_capacity = holds->array.count + 1) * sizeof *out->holds);
@@ -120,23 +98,11 @@ static nacre_status parse_members(nc_index *out, const nc_json *root) {
 }
 
 nacre_status nc_index_parse(nc_index *out, nacre_str data, const char *store, nacre_error *err) {
-    nacre_str line = {0}, digits = {0};
-    nc_str_split(&line, &data, '\n');
-    nc_str_split(&digits, &data, '\n');
     nc_arena arena = nc_arena_make(NULL);
     nc_json root;
-    nc_hash given, sum = nc_hash_of(line);
-    nacre_status status = nc_hash_parse(&given, digits) && nc_hash_eq(&given, &sum) && data.len == 0
-                              ? nc_json_parse(&root, &(nc_json_reader){&arena}, line)
-                              : NACRE_EINVAL;
-    bool has_version = status == NACRE_OK;
-    int64_t version = has_version ? number(&has_version, &root, "version") : 0;
-    if (status == NACRE_OK) status = version == VERSION ? parse_members(out, &root) : NACRE_EINVAL;
+    nacre_status status = nc_unseal(&root, &arena, data, store, NC_INDEX_KEY, err);
+    if (status == NACRE_OK && (status = parse_members(out, &root)) != NACRE_OK)
+        status = status == NACRE_ENOMEM ? nc_out_of_memory(err) : nc_sealed_damage(store, NC_INDEX_KEY, err);
     nc_arena_dispose(&arena);
-    if (status == NACRE_OK) return status;
-    if (status == NACRE_ENOMEM) return nc_out_of_memory(err);
-    if (has_version && version > VERSION)
-        return nc_fail(err, NACRE_EINVAL, "%s has format %" PRId64 ", which needs a later Nacre than " NACRE_VERSION,
-                       store, version);
-    return nc_fail(err, NACRE_EINVAL, "%s/" NC_INDEX_KEY " is damaged, or is not the index of a workspace", store);
+    return status;
 }

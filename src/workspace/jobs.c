@@ -15,6 +15,28 @@ typedef struct {
     nacre_error err;
 } crew;
 
+static _Thread_local const atomic_bool *stopped;
+static _Thread_local struct {
+    void (*tell)(bool is_waiting, void *user);
+    void *user;
+    size_t depth;
+} waiting;
+
+void nc_on_waiting(void (*tell)(bool is_waiting, void *user), void *user) {
+    waiting.tell = tell;
+    waiting.user = user;
+}
+
+void nc_waiting_begin(void) {
+    if (waiting.depth++ == 0 && waiting.tell) waiting.tell(true, waiting.user);
+}
+
+void nc_waiting_end(void) {
+    if (--waiting.depth == 0 && waiting.tell) waiting.tell(false, waiting.user);
+}
+
+bool nc_jobs_are_stopped(void) { return stopped && *stopped; }
+
 static bool do_next(crew *self) {
     nc_jobs *jobs = self->jobs;
     size_t index = self->next++;
@@ -29,6 +51,8 @@ static bool do_next(crew *self) {
 }
 
 static void *work(void *self) {
+    nc_jobs *jobs = ((crew *)self)->jobs;
+    if (jobs->should_stop) stopped = &jobs->is_over;
     while (do_next(self)) continue;
     return NULL;
 }
@@ -50,6 +74,7 @@ nacre_status nc_jobs_run(nc_jobs *jobs, nacre_error *err) {
     if (wanted && !jobs->should_stop) wanted--;
     while (started < wanted && nc_thread_start(&threads[started], work, &self)) started++;
     if (jobs->should_stop && wanted && !started) return nc_fail(err, NACRE_ESYSTEM, "cannot start a thread");
+    nc_waiting_begin();
     while (!jobs->should_stop && do_next(&self))
         nc_progress_report(jobs->progress, jobs->what, (int64_t)NC_MIN(self.next, jobs->count), (int64_t)jobs->count);
     for (size_t i = 0; i < started; i++)
@@ -57,8 +82,14 @@ nacre_status nc_jobs_run(nc_jobs *jobs, nacre_error *err) {
             watch(&self, threads[i]);
         else
             pthread_join(threads[i], NULL);
+    nc_waiting_end();
     if (self.status != NACRE_OK && err) *err = self.err;
     return self.status;
+}
+
+nacre_status nc_jobs_run_one(nacre_status (*run)(nc_jobs *jobs, size_t index, nacre_error *err), void *context,
+                             bool (*should_stop)(void *user), void *user, nacre_error *err) {
+    return nc_jobs_run(&(nc_jobs){run, context, 1, should_stop, user}, err);
 }
 
 bool nc_thread_start(pthread_t *out, void *(*run)(void *), void *argument) {
@@ -80,6 +111,6 @@ uint64_t nc_random_number(void) {
 void nc_back_off(int attempt, int64_t first_ms, int64_t most_ms, const atomic_bool *cancel) {
     int64_t longest = NC_MIN(first_ms << NC_MIN(attempt, 20), most_ms) * NC_MS;
     int64_t until = nc_now() + longest / 4 + (int64_t)(nc_random_number() % (uint64_t)(longest * 3 / 4));
-    for (int64_t left; (left = until - nc_now()) > 0 && !(cancel && *cancel);)
+    for (int64_t left; (left = until - nc_now()) > 0 && !(cancel && *cancel) && !nc_jobs_are_stopped();)
         nanosleep(&(struct timespec){0, NC_MIN(left, LOOK_MS * NC_MS)}, NULL);
 }

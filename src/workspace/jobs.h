@@ -32,6 +32,18 @@ static inline void nc_progress_report(const nc_progress *progress, const char *w
     if (progress && progress->report) progress->report(what, done, total, progress->user);
 }
 
+/* Runs one job on another thread, for a caller whose stack may be small. The store gives up when `should_stop` says. */
+nacre_status nc_jobs_run_one(nacre_status (*run)(nc_jobs *jobs, size_t index, nacre_error *err), void *context,
+                             bool (*should_stop)(void *user), void *user, nacre_error *err);
+/* On a thread that does jobs for a caller with `should_stop`: whether that has said to. */
+bool nc_jobs_are_stopped(void);
+
+/* A thread that others count on to compute can ask to be told when it is about to wait for a store, and when it is
+ * back, so that another takes its place meanwhile. The pairs may nest. */
+void nc_on_waiting(void (*tell)(bool is_waiting, void *user), void *user);
+void nc_waiting_begin(void);
+void nc_waiting_end(void);
+
 /* Starts a thread that takes no signals. */
 bool nc_thread_start(pthread_t *out, void *(*run)(void *), void *argument);
 /* Never zero. */

@@ -6,7 +6,8 @@
 #include "base/clock.h"
 #include "workspace/workspace.h"
 
-#define UNMERGED "unmerged-%016" PRIx64
+#define UNMERGED "unmerged-"
+#define SERVED UNMERGED "run-"
 enum { SWEEP_AFTER = 32, MOST_LAPSES = 3 };
 
 typedef struct {
@@ -15,6 +16,7 @@ typedef struct {
     nc_revision next;
     nc_blob_writer writer;
     char name[NC_REVISION_NAME_MAX + 1];
+    bool is_dispensable; /* only the marks have changed, and a server's next run brings them again */
     bool has_lapsed, is_refused, is_locked, is_sweep_due;
 } publication;
 
@@ -46,8 +48,8 @@ static nacre_status merge(nc_revision *out, const nc_revision *tree, nc_revision
     return status;
 }
 
-static bool is_same(const nc_revision *a, const nc_revision *b) {
-    if (a->count != b->count || !nc_str_eq(a->marks, b->marks.len ? b->marks : NC_LIT("[]"))) return false;
+static bool has_same_files(const nc_revision *a, const nc_revision *b) {
+    if (a->count != b->count) return false;
     for (size_t i = 0; i < a->count; i++)
         if (!nc_record_eq(&a->records[i], &b->records[i])) return false;
     return true;
@@ -110,6 +112,18 @@ static nacre_status upload(publication *job, const nc_blob_set *stored, nacre_er
     return status == NACRE_OK ? nc_blobs_flush(&job->writer, err) : status;
 }
 
+/* Without its name, retention drops it. */
+static void limit_unmerged(nc_index *index) {
+    int64_t newer = 0;
+    for (size_t i = index->count; i-- > 0;) {
+        nc_listed *listed = &index->revisions[i];
+        if (listed->is_refused && nc_str_starts(nacre_cstr(listed->name), NC_LIT(SERVED)) && ++newer > index->keep)
+            *listed->name = 0;
+    }
+}
+
+static const char *unmerged_prefix(const nacre_workspace *self) { return self->is_served ? SERVED : UNMERGED; }
+
 static nacre_status list_revision(nc_index *index, void *context, nacre_error *err) {
     publication *job = context;
     nacre_workspace *self = job->self;
@@ -130,11 +144,16 @@ static nacre_status list_revision(nc_index *index, void *context, nacre_error *e
     job->is_locked = self->is_fenced || nc_index_lessee(index, hold->from.writer);
     job->is_refused = job->is_locked || !follows;
     job->is_sweep_due = index->dropped >= SWEEP_AFTER;
+    if (job->is_refused && job->is_dispensable) {
+        index->dropped++;
+        return NACRE_OK;
+    }
     nc_listed *listed = &index->revisions[index->count++];
     *listed = (nc_listed){next->head, next->time / NC_MS, (int64_t)next->count, next->bytes, "", job->is_refused};
     char name[NC_REVISION_NAME_MAX + 1];
-    (void)snprintf(name, sizeof name, UNMERGED, hold->from.writer);
+    (void)snprintf(name, sizeof name, "%s%016" PRIx64, unmerged_prefix(self), hold->from.writer);
     nc_index_name(index, listed, job->is_refused ? name : job->name);
+    limit_unmerged(index);
     if (job->is_refused) return NACRE_OK;
     index->current = next->head.hash;
     if (self->settings.keep) index->keep = self->settings.keep;
@@ -185,8 +204,8 @@ static nacre_status refuse(const publication *job, nacre_error *err) {
                       : job->is_locked ? "another writer has the lease"
                                        : "another writer has published since it was loaded";
     return nc_fail(err, job->is_locked ? NACRE_ELOCKED : NACRE_ESTALE,
-                   "%s was not changed: %s; this work is kept as the revision " UNMERGED, self->store->name, why,
-                   job->writer.next.writer);
+                   "%s was not changed: %s; this work is kept as the revision %s%016" PRIx64, self->store->name, why,
+                   unmerged_prefix(self), job->writer.next.writer);
 }
 
 static nacre_status deliver(nc_hash *out, publication *job, nacre_error *err) {
@@ -199,8 +218,8 @@ static nacre_status deliver(nc_hash *out, publication *job, nacre_error *err) {
         if (status == NACRE_OK) status = attempt(job, err);
     }
     if (status != NACRE_OK) return status;
-    *out = job->next.head.hash;
-    if (job->is_refused) return refuse(job, err);
+    *out = job->is_refused && job->is_dispensable ? self->base->head.hash : job->next.head.hash;
+    if (job->is_refused) return job->is_dispensable ? NACRE_OK : refuse(job, err);
     nc_revision_dispose(&self->published);
     self->published = job->next;
     job->next = (nc_revision){0};
@@ -225,8 +244,10 @@ nacre_status nc_workspace_publish(nc_hash *out, nacre_workspace *self, const nc_
     publication job = {self, offer};
     if (offer->name.len) memcpy(job.name, offer->name.ptr, offer->name.len);
     nacre_status status = prepare(&job, err);
-    if (status == NACRE_OK && !offer->is_forced && !offer->name.len && nc_hash_is_none(&self->unsettled) &&
-        is_same(&job.next, self->base))
+    bool is_same = status == NACRE_OK && !offer->is_forced && !offer->name.len && nc_hash_is_none(&self->unsettled) &&
+                   has_same_files(&job.next, self->base);
+    job.is_dispensable = is_same && self->is_served;
+    if (is_same && nc_str_eq(job.next.marks, self->base->marks.len ? self->base->marks : NC_LIT("[]")))
         *out = self->base->head.hash;
     else if (status == NACRE_OK)
         status = deliver(out, &job, err);

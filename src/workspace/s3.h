@@ -25,7 +25,8 @@ typedef struct {
     nc_http_header condition; /* if it has a name */
     size_t max_bytes;
     const atomic_bool *cancel;
-    bool was_repeated; /* an attempt whose answer is unknown may have taken effect */
+    const nc_store *store; /* nc_s3_send() sets this and the next */
+    bool was_repeated;     /* an attempt whose answer is unknown may have taken effect */
 } nc_s3_request;
 
 /* Tries again after failures that may pass. Any status from the server is NACRE_OK. Always dispose of `out`. */

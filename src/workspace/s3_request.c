@@ -83,9 +83,10 @@ static void authorize(nc_buf *out, const nc_s3 *s3, const nc_s3_request *request
     nc_buf_dispose(&text);
 }
 
-static bool is_cancelled(void *request) {
-    const atomic_bool *cancel = ((nc_s3_request *)request)->cancel;
-    return cancel && *cancel;
+static bool is_cancelled(void *user) {
+    const nc_s3_request *request = user;
+    int64_t deadline = request->store->deadline;
+    return (request->cancel && *request->cancel) || nc_jobs_are_stopped() || (deadline && nc_now() > deadline);
 }
 
 /* The caller's thread may not ignore SIGPIPE. */
@@ -142,6 +143,7 @@ static bool may_pass(nc_s3 *s3, const nc_http_response *response) {
 
 nacre_status nc_s3_send(nc_http_response *out, nc_s3 *s3, nc_s3_request *request, nacre_error *err) {
     *out = (nc_http_response){0};
+    request->store = &s3->store;
     nc_buf text = nc_buf_make(NULL, SIZE_MAX);
     nc_buf_addf(&text, "%s/", s3->bucket_url);
     if (request->key) nc_s3_escape(&text, s3->prefix, true);

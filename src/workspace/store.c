@@ -2,11 +2,12 @@
 
 #include <stdio.h>
 
+#include "workspace/blobs.h"
+
 enum { TENANT_MAX = 80 };
 
 /* Capitals are escaped too, for file systems that ignore case. */
-static void add_tenant(nc_buf *out, nacre_str tenant) {
-    nc_buf_adds(out, "tenants/");
+void nc_tenant_escape(nc_buf *out, nacre_str tenant) {
     for (size_t i = 0; i < tenant.len; i++) {
         char byte = tenant.ptr[i];
         if ((byte >= 'a' && byte <= 'z') || (byte >= '0' && byte <= '9') || byte == '-')
@@ -14,7 +15,30 @@ static void add_tenant(nc_buf *out, nacre_str tenant) {
         else
             nc_buf_addf(out, "_%02x", (uint8_t)byte);
     }
+}
+
+bool nc_tenant_unescape(nc_buf *out, nacre_str name) {
+    for (size_t i = 0; i < name.len; i++) {
+        uint64_t byte = (uint8_t)name.ptr[i];
+        if (byte == '_' && (name.len - i < 3 || !nc_hex_parse(&byte, (nacre_str){name.ptr + i + 1, 2}))) return false;
+        if (name.ptr[i] == '_') i += 2;
+        nc_buf_addc(out, (char)byte);
+    }
+    return out->status == NACRE_OK && out->len && out->len <= TENANT_MAX;
+}
+
+static nacre_status name_part(nc_buf *out, nacre_str tenant, nacre_error *err) {
+    if (tenant.len > TENANT_MAX) return nc_fail(err, NACRE_ECONFIG, "a tenant has at most %d bytes", TENANT_MAX);
+    if (tenant.len == 0) return NACRE_OK;
+    nc_buf_adds(out, "tenants/");
+    nc_tenant_escape(out, tenant);
     nc_buf_addc(out, '/');
+    return out->status == NACRE_OK ? NACRE_OK : nc_out_of_memory(err);
+}
+
+static void set_name(nc_store *store, nacre_str whole, const nc_buf *part) {
+    (void)snprintf(store->name, sizeof store->name, "%.*s%s%.*s", NC_FMT(whole), part->len ? "/" : "",
+                   (int)NC_MIN(part->len - (part->len > 0), 90), nc_buf_str(part).ptr);
 }
 
 nacre_status nc_store_open(nc_store **out, nacre_str url, nacre_str tenant, nacre_error *err) {
@@ -23,16 +47,69 @@ nacre_status nc_store_open(nc_store **out, nacre_str url, nacre_str tenant, nacr
     bool is_s3 = nc_str_starts(url, scheme);
     if (url.len == 0 || nc_str_has(url, 0) || (!is_s3 && memmem(url.ptr, url.len, "://", 3)))
         return nc_fail(err, NACRE_ECONFIG, "a workspace is a folder's path or s3://BUCKET/PREFIX");
-    if (tenant.len > TENANT_MAX) return nc_fail(err, NACRE_ECONFIG, "a tenant has at most %d bytes", TENANT_MAX);
     nc_buf part = nc_buf_make(NULL, SIZE_MAX);
-    if (tenant.len) add_tenant(&part, tenant);
-    nacre_status status = part.status != NACRE_OK ? nc_out_of_memory(err)
-                          : is_s3 ? nc_s3_open(out, nc_str_from(url, scheme.len), nc_buf_str(&part).ptr, err)
-                                  : nc_folder_open(out, url, nc_buf_str(&part).ptr, err);
+    nacre_status status = name_part(&part, tenant, err);
     if (status == NACRE_OK)
-        (void)snprintf((*out)->name, sizeof(*out)->name, "%.*s%s%.*s", NC_FMT(url), part.len ? "/" : "",
-                       (int)NC_MIN(part.len - (part.len > 0), 90), nc_buf_str(&part).ptr);
+        status = is_s3 ? nc_s3_open(out, nc_str_from(url, scheme.len), nc_buf_str(&part).ptr, err)
+                       : nc_folder_open(out, url, nc_buf_str(&part).ptr, err);
+    if (status == NACRE_OK) set_name(*out, url, &part);
     nc_buf_dispose(&part);
+    return status;
+}
+
+typedef struct {
+    nc_store store, *whole;
+    nc_buf prefix;
+} part_store;
+
+typedef struct {
+    char text[2 * NC_KEY_MAX]; /* The whole refuses one that is too long. */
+} whole_key;
+
+static part_store *part_of(nc_store *store) { return NC_CONTAINER(store, part_store, store); }
+
+static const char *widen(whole_key *out, nc_store *store, const char *key) {
+    nacre_str prefix = nc_buf_str(&part_of(store)->prefix);
+    (void)snprintf(out->text, sizeof out->text, "%.*s%s", (int)(prefix.len - (prefix.len && !*key)), prefix.ptr, key);
+    return out->text;
+}
+
+static nacre_status get_part(nc_buf *out, nc_version *version, nc_store *store, const char *key,
+                             const atomic_bool *cancel, nacre_error *err) {
+    return nc_store_get(out, version, part_of(store)->whole, widen(&(whole_key){""}, store, key), cancel, err);
+}
+
+static nacre_status put_part(nc_store *store, const char *key, nacre_str data, const nc_version *expected,
+                             nacre_error *err) {
+    return nc_store_put(part_of(store)->whole, widen(&(whole_key){""}, store, key), data, expected, err);
+}
+
+static nacre_status list_part(nc_buf *out, nc_store *store, const char *folder, nacre_error *err) {
+    return nc_store_list(out, part_of(store)->whole, widen(&(whole_key){""}, store, folder), err);
+}
+
+static nacre_status remove_part(nc_store *store, const char *key, nacre_error *err) {
+    return nc_store_delete(part_of(store)->whole, widen(&(whole_key){""}, store, key), err);
+}
+
+static void free_part(nc_store *store) {
+    nc_buf_dispose(&part_of(store)->prefix);
+    nc_free(NULL, part_of(store));
+}
+
+nacre_status nc_store_part(nc_store **out, nc_store *whole, nacre_str tenant, nacre_error *err) {
+    static const nc_store_kind kinds[] = {{get_part, put_part, list_part, remove_part, free_part},
+                                          {get_part, put_part, list_part, remove_part, free_part, .is_remote = true}};
+    *out = NULL;
+    part_store *self = nc_alloc(NULL, sizeof *self);
+    if (!self) return nc_out_of_memory(err);
+    *self = (part_store){{&kinds[whole->kind->is_remote], .is_proven = true}, whole, nc_buf_make(NULL, SIZE_MAX)};
+    nacre_status status = name_part(&self->prefix, tenant, err);
+    if (status != NACRE_OK) {
+        free_part(&self->store);
+        return status;
+    }
+    set_name(*out = &self->store, nacre_cstr(whole->name), &self->prefix);
     return status;
 }
 
@@ -57,7 +134,7 @@ nacre_status nc_store_get(nc_buf *out, nc_version *version, nc_store *store, con
 }
 
 /* Some servers and proxies take conditional writes and ignore the conditions, which would lose updates in silence. */
-static nacre_status prove_conditions(nc_store *store, nacre_error *err) {
+nacre_status nc_store_prove(nc_store *store, nacre_error *err) {
     const nc_version absent = {0}, wrong = {"\"00000000000000000000000000000000\""};
     const nacre_str data = NC_LIT("Nacre tries conditional writes out on this object.\n");
     const char *ignored = "If-None-Match";
@@ -79,7 +156,7 @@ static nacre_status prove_conditions(nc_store *store, nacre_error *err) {
 nacre_status nc_store_put(nc_store *store, const char *key, nacre_str data, const nc_version *expected,
                           nacre_error *err) {
     nacre_status status = check_key(key, err);
-    if (status == NACRE_OK && expected && !store->is_proven) status = prove_conditions(store, err);
+    if (status == NACRE_OK && expected && !store->is_proven) status = nc_store_prove(store, err);
     if (status == NACRE_OK) status = store->kind->put(store, key, data, expected, err);
     return status == NACRE_ESTALE ? nc_fail(err, status, "others keep changing %s/%s", store->name, key) : status;
 }

@@ -32,13 +32,18 @@ struct nc_store {
     const nc_store_kind *kind;
     char name[256]; /* for messages */
     atomic_bool is_proven;
+    _Atomic int64_t deadline; /* as nc_now(), after which requests to a server fail; 0 for none */
 };
 
 /* `url` is a folder's path or s3://BUCKET/PREFIX. A `tenant`, if not empty, gets a part that no other can name.
  * Nothing is read or made yet. */
 nacre_status nc_store_open(nc_store **out, nacre_str url, nacre_str tenant, nacre_error *err);
+/* The same part of a store that is open, which must outlast it. They share their connections. */
+nacre_status nc_store_part(nc_store **out, nc_store *whole, nacre_str tenant, nacre_error *err);
 void nc_store_free(nc_store *store); /* Accepts NULL. */
 
+/* Finds out now whether it can be reached, and honours conditions. */
+nacre_status nc_store_prove(nc_store *store, nacre_error *err);
 /* Fills an empty buffer, or gives NACRE_ENOTFOUND, or NACRE_ELIMIT past its ceiling. `version`, which is also set for a
  * missing object, and `cancel` may be NULL. */
 nacre_status nc_store_get(nc_buf *out, nc_version *version, nc_store *store, const char *key, const atomic_bool *cancel,
@@ -55,6 +60,10 @@ nacre_status nc_store_delete(nc_store *store, const char *key, nacre_error *err)
 
 /* The object on which conditions are tried out. */
 #define NC_PROBE_KEY "probe"
+
+/* A tenant as one name of a key, and back. The second returns false if no tenant has that name. */
+void nc_tenant_escape(nc_buf *out, nacre_str tenant);
+bool nc_tenant_unescape(nc_buf *out, nacre_str name);
 
 /* For store.c. `part` is empty, or a key and a slash. */
 nacre_status nc_folder_open(nc_store **out, nacre_str path, const char *part, nacre_error *err);

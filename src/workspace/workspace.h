@@ -8,6 +8,8 @@
 #include "workspace/filter.h"
 #include "workspace/index.h"
 
+#define NC_WORKSPACE_FOLDER "/workspace"
+
 typedef enum { NC_PUBLISH_MANUAL, NC_PUBLISH_SUCCESS, NC_PUBLISH_ALWAYS, NC_PUBLISH_NEVER } nc_publish_when;
 
 typedef struct {
@@ -40,6 +42,8 @@ struct nacre_workspace {
     nc_hash expected;  /* what must be current for a publish to succeed */
     nc_hash unsettled; /* a publish whose outcome is unknown */
     uint32_t next_number;
+    bool is_served;   /* it is one of a server's, whose clients must not fill the store with refused revisions */
+    bool is_reusable; /* nc_workspace_advance() may be called */
 
     /* What the keeper's thread shares. The lock is held during each of this workspace's changes to the index. */
     pthread_mutex_t lock;
@@ -52,6 +56,7 @@ struct nacre_workspace {
 
     /* Under the cache's lock: the first file that could not be fetched since the last commit. */
     nacre_error read_failure;
+    atomic_bool has_misread; /* there has been one since it was opened or advanced */
 };
 
 /* ---- hold.c ---- */
@@ -66,6 +71,11 @@ nacre_status nc_workspace_new(nacre_workspace **out, nacre_str url, nacre_str se
 /* Another such handle, for that revision. */
 nacre_status nc_workspace_reader(nacre_workspace **out, const nacre_workspace *like, nacre_str revision,
                                  nacre_error *err);
+/* Another such handle, for a tenant of a server. `whole` must outlast it. */
+nacre_status nc_workspace_part(nacre_workspace **out, const nacre_workspace *whole, nacre_str tenant, nacre_error *err);
+/* For one that no file is read from any more: moves on to the revision that the settings name now. Gives NACRE_ESTALE
+ * if that needs a new handle. */
+nacre_status nc_workspace_advance(nacre_workspace *self, nacre_error *err);
 /* Takes a hold, and the lease if the settings say so, and reads the revision. */
 nacre_status nc_workspace_enter(nacre_workspace *self, nc_opening opening, nacre_error *err);
 /* Renews the hold, or takes a new one if it has lapsed. */
@@ -73,6 +83,23 @@ nacre_status nc_workspace_renew(nacre_workspace *self, nacre_error *err);
 /* Sets the times of a hold that is about to be written. */
 void nc_workspace_extend(nacre_workspace *self, nc_index *index, nc_hold *hold);
 void nc_workspace_release(nacre_workspace *self);
+
+/* ---- attach.c ---- */
+
+/* Fails if its /workspace has files, or is a mount. */
+nacre_status nc_workspace_check_vacant(nacre_sandbox *sandbox, nacre_error *err);
+/* The rest of nacre_workspace_open(), for a new handle. */
+nacre_status nc_workspace_attach(nacre_workspace *self, nacre_sandbox *sandbox, nacre_error *err);
+/* Before the loaded revision's files go into the sandbox: checks its mounts, and gives it the marks. */
+nacre_status nc_workspace_prepare(nacre_workspace *self, nacre_error *err);
+nacre_entry nc_workspace_entry(nacre_workspace *self, const nc_record *record);
+/* Adds the sandbox's entries to an empty tree. */
+nacre_status nc_workspace_scan(nc_revision *out, nacre_workspace *self, nacre_error *err);
+
+/* ---- draft.c ---- */
+
+/* See nc_checkout(). */
+nacre_status nc_draft_apply(bool *is_lost, nacre_workspace *self, nacre_str draft, nacre_error *err);
 
 /* ---- publish.c ---- */
 

@@ -9,6 +9,7 @@ import pytest
 import s3
 from programs import program
 from support import nacre
+from workspace.replicas import Fleet
 
 
 class Place:
@@ -74,3 +75,21 @@ def proxy(bucket, s3_port, monkeypatch):
 @pytest.fixture(params=["folder", "bucket"])
 def place(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def fleet(place, tmp_path):
+    with Fleet(tmp_path, place) as servers:
+        yield servers
+
+
+@pytest.fixture
+def local_fleet(folder, tmp_path):
+    with Fleet(tmp_path, folder) as servers:
+        yield servers
+
+
+@pytest.fixture
+def proxied_fleet(bucket, proxy, tmp_path):
+    with Fleet(tmp_path, bucket) as servers:
+        yield servers
