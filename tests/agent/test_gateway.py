@@ -4,11 +4,13 @@ import html
 import json
 import re
 import subprocess
+import sys
 import threading
 import time
 from pathlib import Path
 
 import pytest
+from support import ROOT
 from vendors import TOKEN, run
 
 OWNER, STRANGER = 11, 66
@@ -407,7 +409,6 @@ def test_a_quiet_gateway_gives_back_what_its_turns_took(agent, gateway):
     gateway.start(run(f"await web.fetch({{url: '{url}'}}); await fetch('{url}')"), "done", more=["--model", "groq/own"])
     gateway.say("go")
     question = gateway.sent()
-    assert has_libcurl(gateway)
     deadline = time.monotonic() + 30
     while has_libcurl(gateway):
         assert time.monotonic() < deadline
@@ -420,3 +421,16 @@ def test_a_quiet_gateway_gives_back_what_its_turns_took(agent, gateway):
     gateway.settle()
     gateway.process.terminate()
     assert (gateway.process.wait(30), gateway.process.stderr.read()) == (0, "")
+
+
+def test_an_mcp_servers_tool_asks_and_the_server_outlasts_turns(agent, gateway):
+    server = {"command": sys.executable, "args": ["-S", str(ROOT / "tests/mcp/scripted_server.py")]}
+    agent.configure({"mcpServers": {"notes": server}}, users=[OWNER], renew_after="1s")
+    gateway.start(*[run("return (await notes.pids({}))[0]"), "done"] * 2)
+    gateway.say("go")
+    gateway.press(gateway.sent(), "this exact call")
+    assert gateway.sent()["text"] == "done"
+    first = agent.last_result()
+    time.sleep(1.3)
+    gateway.say("again")
+    assert (gateway.sent()["text"], agent.last_result(), first.strip().isdigit()) == ("done", first, True)

@@ -14,7 +14,7 @@ def under(kind, body):
 
 
 def left_open(handler):
-    handler.stream([said("hello", "stop"), "[DONE]"])
+    handler.stream([said("hello", "stop"), "[DONE]"], ends=False)
     handler.rfile.read(1)
 
 

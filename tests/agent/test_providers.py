@@ -4,7 +4,7 @@ import json
 import time
 
 import pytest
-from vendors import KEY, SIGNATURE, events, run, said, status
+from vendors import KEY, SIGNATURE, events, raw, run, said, status
 
 PROVIDERS = ["openai", "anthropic", "gemini", "openrouter", "deepseek", "groq", "ollama"]
 
@@ -39,8 +39,14 @@ def test_retry_after_is_honoured(agent):
 
 @pytest.mark.parametrize(
     "fault",
-    [events(said("half an ans")), events(said("half"), {"error": {"message": "overloaded"}}), events("{not json"), ""],
-    ids=["cut", "error", "noise", "empty"],
+    [
+        events(said("half an ans")),
+        events(said("half"), {"error": {"message": "overloaded"}}),
+        events("{not json"),
+        "",
+        lambda handler: (handler.stream([said("half")], ends=False), raw("")(handler)),
+    ],
+    ids=["cut", "error", "noise", "empty", "broken"],
 )
 def test_a_spoilt_reply_is_tried_again(agent, fault):
     assert agent.ask("hi", fault, "whole").stdout == "whole\n"

@@ -120,3 +120,23 @@ def test_a_key_and_a_model_are_enough(agent):
 def test_a_mistake_in_the_settings_is_named(agent, settings, message):
     agent.configure(**settings)
     assert message in agent.ask("hi", "unused").stderr
+
+
+def test_without_a_home_of_its_own_it_uses_the_xdg_folders_privately(agent, tmp_path):
+    del agent.env["NACRE_HOME"]
+    agent.env |= {"HOME": str(tmp_path / "user"), "XDG_CONFIG_HOME": str(tmp_path / "user/settings")}
+    agent.run("onboard", umask=0)
+    assert agent.ask("hi", "hello").stdout == "hello\n"
+    made = {str(path.relative_to(tmp_path)): path.stat().st_mode & 0o077 for path in (tmp_path / "user").rglob("*")}
+    assert {"user/settings/nacre/agent.json", "user/.local/state/nacre/agent.db"} <= set(made)
+    assert not any(made.values())
+
+
+def test_a_kill_loses_no_message_and_the_conversation_goes_on(agent, terminal):
+    agent.model.replies[:] = [run("await memory.remember({fact: 'kept'}); await cron.list(); for (;;);")]
+    terminal.answer("> ", "spin\r")
+    terminal.expect("calling cron.list")
+    terminal.process.kill()
+    terminal.process.wait()
+    assert agent.ask("and?", "fine", more=["--resume"]).stdout == "fine\n"
+    assert [word in json.dumps(agent.model.requests) for word in ("- kept", '"spin"', "had effects")] == [True] * 3

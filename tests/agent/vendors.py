@@ -61,15 +61,15 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write(body)
 
-    def stream(self, events):
+    def stream(self, events, ends=True):
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream; charset=utf-8")
-        self.send_header("Connection", "close")
+        self.send_header("Transfer-Encoding", "chunked")
         self.end_headers()
         for event in events:
-            self.wfile.write(
-                f": ping\r\ndata: {event if isinstance(event, str) else json.dumps(event)}\r\n\r\n".encode()
-            )
+            data = f": ping\r\ndata: {event if isinstance(event, str) else json.dumps(event)}\r\n\r\n".encode()
+            self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))
+        self.wfile.write(b"0\r\n\r\n" if ends else b"")
 
     def serve(self):
         self.server.peers.add(self.client_address)

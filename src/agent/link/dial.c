@@ -65,8 +65,10 @@ static nacre_status find_addresses(lookup *self, const nc_http_request *request,
     if (resolve(self, AI_NUMERICHOST) == 0) return NACRE_OK;
     pthread_t thread;
     self->users++;
-    if ((self->done = eventfd(0, EFD_CLOEXEC)) < 0 || !nc_thread_start(&thread, resolve_apart, self))
-        return self->users--, nc_fail(err, NACRE_ESYSTEM, "cannot start to look up %s", host);
+    if ((self->done = eventfd(0, EFD_CLOEXEC)) < 0 || !nc_thread_start(&thread, resolve_apart, self)) {
+        self->users--;
+        return nc_fail(err, NACRE_ESYSTEM, "cannot start to look up %s", host);
+    }
     pthread_detach(thread);
     nacre_status status = nc_await(&(struct pollfd){self->done, POLLIN}, 1, INT64_MAX, request, err);
     if (status != NACRE_OK || self->result == 0) return status;
@@ -132,7 +134,8 @@ static nacre_status connect_to_any(int *out, const struct addrinfo *next, const 
 nacre_status nc_dial(int *out, const nc_http_request *request, bool is_guarded, nacre_error *err) {
     lookup *addresses = calloc(1, sizeof *addresses);
     nc_must(addresses);
-    addresses->users = 1, addresses->done = *out = -1;
+    addresses->users = 1;
+    addresses->done = *out = -1;
     nacre_status status = find_addresses(addresses, request, err);
     if (status == NACRE_OK) status = connect_to_any(out, addresses->found, request, is_guarded, err);
     release(addresses);

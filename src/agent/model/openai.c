@@ -1,6 +1,8 @@
 /* Chat Completions: OpenAI, OpenRouter, DeepSeek, Groq, Ollama and whatever imitates them. */
 #include "agent/model/wire.h"
 
+enum { LONGEST_NAMES = 1000 }; /* of all the members of a block of reasoning */
+
 static bool is_from(const nc_model *model, const char *provider) {
     return strcmp(model->provider->name, provider) == 0;
 }
@@ -134,10 +136,10 @@ static void write_joined(nc_buf *out, nc_arena *arena, const nc_json *first, con
     nc_write(out, "{%S:%T", key, nc_keep(arena, &text));
     nc_write(&seen, "\n%S", key);
     for (ptrdiff_t at = last - first; at >= 0; at--)
-        for (uint32_t i = 0; i < NC_MIN(first[at].object.count, NC_MOST_PARTS); i++) {
+        for (uint32_t i = 0; i < first[at].object.count; i++) {
             const nc_json_member *member = &first[at].object.members[i];
             nacre_str name = nc_format(arena, "\n%T", member->key);
-            if (member->value.type == NC_JSON_NULL ||
+            if (seen.len > LONGEST_NAMES || member->value.type == NC_JSON_NULL ||
                 (member->value.type == NC_JSON_STRING && !member->value.text.len) ||
                 strstr(nc_buf_str(&seen).ptr, name.ptr))
                 continue;
