@@ -252,6 +252,8 @@ static void add_keyword(compiler *c, nc_schema *schema, const nc_json_member *me
     if (known[row].shape == TYPES)
         schema->types = read_types(&member->value, &c->work) | (is_set(schema->source, "nullable") ? NC_TYPE_NULL : 0);
     nc_keyword keyword = {modern_id(row, schema->source, &member->value), known[row].name, &member->value};
+    if (keyword.id == NC_PREFIX_ITEMS && nc_schema_keyword(schema, NC_PREFIX_ITEMS))
+        fail(c, &member->value, "\"prefixItems\" and a list in \"items\" mean the same; keep one");
     compile_parts(c, &keyword, known[row].shape, schema->resource);
     if (keyword.id == NC_INERT) return;
     schema->has_unevaluated |= keyword.id == NC_UNEVALUATED_ITEMS || keyword.id == NC_UNEVALUATED_PROPERTIES;
