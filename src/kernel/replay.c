@@ -144,6 +144,9 @@ static bool settle(nc_kernel *kernel, nc_wire *in) {
 
 static nacre_status explain_divergence(const nc_kernel *kernel, nacre_error *err) {
     if (kernel->heap.exceeded) return nc_fail(err, NACRE_ELIMIT, "the saved run needs more than the limit memory_mb");
+    const nc_run *run = &kernel->run;
+    if (run->stopping && run->status == NACRE_RUN_ERROR && !nc_str_is(nc_buf_str(&run->error_kind), "crash"))
+        return nc_out_of_memory(err);
     return nc_fail(err, NACRE_EINVAL,
                    "the saved run cannot be resumed: its script no longer does what it did, as may happen with "
                    "another release of Nacre or narrower limits. Nothing was called or changed");
