@@ -80,6 +80,7 @@ static bool take_texts(nacre_result *result, nc_run *run, const nc_secrets *secr
 static bool take_pending(nacre_result *result, const nacre_sandbox *sandbox) {
     if (result->status != NACRE_RUN_SUSPENDED) return true;
     result->exit_code = EXIT_SUSPENDED;
+    result->call_count = nc_suspension_drop_waiting(result->calls, result->call_count, &sandbox->suspension);
     result->pending = nc_buf_make(NULL, SIZE_MAX);
     nc_suspension_write_pending(&result->pending, sandbox);
     return result->pending.status == NACRE_OK;

@@ -93,6 +93,16 @@ void nc_suspension_end(nacre_sandbox *sandbox) {
     nc_suspension_dispose(&sandbox->suspension);
 }
 
+size_t nc_suspension_drop_waiting(nacre_call_record *records, size_t count, const nc_suspension *suspension) {
+    nc_wire in = {nc_buf_str(&suspension->calls)};
+    for (waiting_call call; take_call(&call, &in);)
+        if (call.ticket.record < count) records[call.ticket.record].tool.ptr = NULL;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (records[i].tool.ptr) records[kept++] = records[i];
+    return kept;
+}
+
 void nc_suspension_write_pending(nc_buf *out, const nacre_sandbox *sandbox) {
     nc_wire in = {nc_buf_str(&sandbox->suspension.calls)};
     nc_buf_addc(out, '[');

@@ -17,6 +17,9 @@ bool nc_suspension_begin(nacre_sandbox *sandbox);
 /* Puts each call through the gate again, and so before the approver. */
 void nc_suspension_end(nacre_sandbox *sandbox);
 void nc_suspension_dispose(nc_suspension *suspension);
+/* Removes the calls that wait, which have no outcome yet, from a copy of the run's records. Returns how many are left.
+ */
+size_t nc_suspension_drop_waiting(nacre_call_record *records, size_t count, const nc_suspension *suspension);
 /* Appends the JSON of nacre_result_pending(). */
 void nc_suspension_write_pending(nc_buf *out, const nacre_sandbox *sandbox);
 

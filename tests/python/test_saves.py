@@ -56,6 +56,8 @@ def test_a_resumed_run_repeats_nothing(bank):
     box = bank.open()
     first = box.js("console.log(await look({n: 3})); const r = await pay({n: 5}); console.log('after'); return r")
     assert (first.status, first.stdout, bank.calls) == ("suspended", "9\n", [("look", 3, 1)])
+    assert [call.tool for call in first.calls] == ["look"]
+    assert bank.load(box.save()).resume({}).calls == first.calls
     for each in (bank.load(box.save()), box):
         bank.calls.clear()
         pieces = []
