@@ -117,6 +117,16 @@ static int read_option(nc_options *options, const nc_usage *usage, char ***words
     return **words ? take(options, row, *(*words)++) : nc_complain("%s needs a value: %s", row->name, row->value_name);
 }
 
+/* `-e CODE --limit ...` would otherwise run without the limit, and without a word. */
+static void warn_of_late_option(const char *word) {
+    nacre_str value = nacre_cstr(word), name;
+    nc_str_split(&name, &value, '=');
+    for (const option *row = known; row < known + NC_COUNT(known); row++)
+        if (row->value_name && nc_str_is(name, row->name))
+            (void)nc_complain("warning: %s follows the code, so it is the script's; put it first, or put -- before it",
+                              row->name);
+}
+
 /* A script's arguments follow it, so there the first operand ends the options. Elsewhere they may be mixed. */
 static int read_words(nc_options *options, const nc_usage *usage, char **words) {
     char **operand = options->operands = words;
@@ -139,6 +149,7 @@ static int read_words(nc_options *options, const nc_usage *usage, char **words) 
     if (status == 0 && !options->help && options->workspace->flags.first && !options->workspace->url)
         return nc_complain("%s needs --workspace URL", options->workspace->flags.first);
     if (options->has_code && !options->operands[0]) return nc_complain("%s needs a value: CODE", usage->code_option);
+    if (options->has_code && options->operands[1]) warn_of_late_option(options->operands[1]);
     return status;
 }
 

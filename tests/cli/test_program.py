@@ -88,6 +88,14 @@ def test_mounts(tmp_path, suffix, folder, status, after):
     assert (done.stdout, done.returncode, (host / "f").read_text()) == (b"old b=c\n", status, after), done.stderr
 
 
+def test_an_option_after_the_code_is_the_scripts_with_a_warning():
+    code = "process.argv.slice(2).join()"
+    late = nacre("js", "-e", code, "--limit", "cpu_ms=0")
+    assert (late.stdout, late.returncode) == (b"--limit,cpu_ms=0\n", 0)
+    assert late.stderr.startswith(b"nacre: warning: --limit follows the code")
+    assert nacre("js", "-e", code, "--", "--limit", "cpu_ms=0").stderr == b""
+
+
 def test_json():
     done = nacre("js", "--json", "-e", "console.log('a'); return 2")
     result = json.loads(done.stdout)
