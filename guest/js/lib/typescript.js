@@ -5,6 +5,7 @@ const { MISFIT, at } = require('typescript/scanner');
 const { toJavaScript } = require('typescript/syntax');
 
 function describeFault() {
+  if (at.fault) return at.fault;
   if (at.token === '@') return 'Decorators are not supported: call the function on the class or method';
   if (at.start === at.endOfArguments) return 'missing ) after argument list';
   if (at.token === "'" || at.token === '"') return 'Invalid or unexpected token';

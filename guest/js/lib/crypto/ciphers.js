@@ -2,13 +2,14 @@
 'use strict';
 
 const errors = require('errors');
-const { BLOCK, MODES } = require('crypto/aes');
+const { BLOCK, MODES } = require('crypto/modes');
 const { bytesOf } = require('crypto/keys');
 const { concat, fromBytes } = require('io');
 const { Transform } = require('node/stream');
 const { StringDecoder } = require('node/string_decoder');
 
 const NAMES = [128, 192, 256].flatMap((bits) => Object.keys(MODES).map((mode) => `aes-${bits}-${mode}`));
+const SHORTEST_NONCE = 8;
 const NOTHING = new Uint8Array(0);
 
 const badState = (operation) => errors.coded(Error, 'ERR_CRYPTO_INVALID_STATE', `Invalid state for operation ${operation}`);
@@ -34,17 +35,17 @@ class Cipher extends Transform {
   #isDone = false;
   #decoder;
   #associated = [];
-  #secret = [];
+  #plain = [];
   #tag;
   #tagSize;
 
   constructor(decrypts, name, key, iv, options) {
     super(options);
     const fullName = errors.check(name, 'string', 'cipher').toLowerCase().replace(/^aes(\d+)$/, 'aes-$1-cbc');
-    [key, iv] = [bytesOf(key, 'key'), iv === null ? NOTHING : bytesOf(iv, 'iv')];
+    [key, iv] = [bytesOf(key, 'key'), iv === null ? NOTHING : bytesOf(iv, 'iv')].map((bytes) => new Uint8Array(bytes));
     if (!NAMES.includes(fullName)) throw errors.coded(Error, 'ERR_CRYPTO_UNKNOWN_CIPHER', `Unknown cipher: ${name}; use one of ${NAMES.join(', ')}`);
     const [, bits, mode] = fullName.split('-');
-    const fits = mode === 'gcm' ? iv.length > 0 : iv.length === (mode === 'ecb' ? 0 : BLOCK);
+    const fits = mode === 'gcm' ? iv.length >= SHORTEST_NONCE : iv.length === (mode === 'ecb' ? 0 : BLOCK);
     if (!fits) throw errors.coded(TypeError, 'ERR_CRYPTO_INVALID_IV', 'Invalid initialization vector');
     if (key.length !== bits / 8) throw errors.coded(RangeError, 'ERR_CRYPTO_INVALID_KEYLEN', 'Invalid key length');
     this.#change = MODES[mode](key, iv, decrypts);
@@ -66,12 +67,12 @@ class Cipher extends Transform {
     const spare = this.#takesBlocks ? input.length % BLOCK || (this.#decrypts && this.#pads && input.length ? BLOCK : 0) : 0;
     const output = this.#change(input.subarray(0, input.length - spare));
     this.#held = input.slice(input.length - spare);
-    if (this.#change.tagOf) this.#secret.push(new Uint8Array(this.#decrypts ? input : output));
+    if (this.#change.tagOf) this.#plain.push(new Uint8Array(this.#decrypts ? output : input));
     return this.#encode(output, outputEncoding, false);
   }
 
   #authenticate() {
-    const tag = this.#change.tagOf(concat(this.#associated), concat(this.#secret));
+    const tag = this.#change.tagOf(this.#associated, this.#plain);
     if (!this.#decrypts) this.#tag = tag.subarray(0, this.#tagSize);
     else if (!this.#tag?.every((byte, i) => byte === tag[i])) throw new Error('Unsupported state or unable to authenticate data');
   }
@@ -98,7 +99,7 @@ class Cipher extends Transform {
   }
 
   setAAD(data, options) {
-    if (!this.#change.tagOf || this.#isDone || this.#secret.length) throw badState('setAAD');
+    if (!this.#change.tagOf || this.#isDone || this.#plain.length) throw badState('setAAD');
     this.#associated.push(new Uint8Array(bytesOf(data, 'aadbuf', options?.encoding)));
     return this;
   }

@@ -56,13 +56,19 @@ function derive(algorithm, key, usage, size) {
   return digests.pbkdf2(digests.startHmac(hash, secret), salt, errors.checkInteger(algorithm.iterations, 'iterations', 1), size);
 }
 
+// The cipher counts with all 128 bits, which is the same until the last `bits` of them wrap.
+function checkCounter(counter, bits, size) {
+  const last = BigInt.asUintN(bits, BigInt(`0x${counter.toHex()}`)) + BigInt(Math.ceil(size / counter.length));
+  if (bits < 128 && last > 1n << BigInt(bits)) throw errors.unavailable('A counter that wraps', 'give it more bits');
+}
+
 function runCipher(algorithm, secret, decrypts, input) {
   const mode = nameOf(algorithm).slice('AES-'.length).toLowerCase();
   const tagSize = mode === 'gcm' ? (algorithm.tagLength ?? 128) / 8 : undefined;
   const create = require('crypto/ciphers')[decrypts ? 'createDecipheriv' : 'createCipheriv'];
   const iv = bytesOf(mode === 'ctr' ? algorithm.counter : algorithm.iv);
   const cipher = create(`aes-${secret.length * 8}-${mode}`, secret, iv, { authTagLength: tagSize });
-  if (mode === 'ctr') return require('crypto/aes').MODES.ctr(secret, iv, decrypts, errors.checkInteger(algorithm.length, 'length', 1, 128))(input);
+  if (mode === 'ctr') checkCounter(iv, errors.checkInteger(algorithm.length, 'length', 1, 128), input.length);
   if (tagSize && algorithm.additionalData) cipher.setAAD(bytesOf(algorithm.additionalData));
   if (tagSize && decrypts) cipher.setAuthTag(input.subarray(-tagSize));
   const parts = [cipher.update(tagSize && decrypts ? input.subarray(0, -tagSize) : input), cipher.final()];
@@ -74,6 +80,7 @@ const cipherFor = (usage) => async (algorithm, key, data) => {
   try {
     return bufferOf(runCipher(algorithm, secret, usage === 'decrypt', input));
   } catch (cause) {
+    if (cause.code === 'ERR_NOT_AVAILABLE') throw cause;
     throw Object.assign(new DOMException('The operation failed for an operation-specific reason', 'OperationError'), { cause });
   }
 };

@@ -11,8 +11,8 @@ const BREAK = /[\n\r\u2028\u2029]/;
 const MISFIT = {};
 
 // `token` is '' at the end. `before` is where the token before it ended. An edit is [start, end, new text].
-// `endOfArguments` is where the last call's arguments ended.
-const at = { text: '', token: '', isName: false, isLiteral: false, start: 0, end: 0, before: 0, endOfArguments: -1, edits: [] };
+// `endOfArguments` is where the last call's arguments ended, and `fault` what refuse() was told.
+const at = { text: '', token: '', isName: false, isLiteral: false, start: 0, end: 0, before: 0, endOfArguments: -1, fault: '', edits: [] };
 
 function next() {
   TOKEN.lastIndex = at.before = at.end;
@@ -24,7 +24,7 @@ function next() {
 }
 
 function begin(text) {
-  Object.assign(at, { text, end: text.startsWith('#!') ? /.*/.exec(text)[0].length : 0, endOfArguments: -1, edits: [] });
+  Object.assign(at, { text, end: text.startsWith('#!') ? /.*/.exec(text)[0].length : 0, endOfArguments: -1, fault: '', edits: [] });
   next();
 }
 
@@ -37,6 +37,11 @@ function eat(token) {
 function expect(token) {
   if (at.token !== token) throw MISFIT;
   next();
+}
+
+function refuse(fault) {
+  at.fault = fault;
+  throw MISFIT;
 }
 
 function readName() {
@@ -136,5 +141,5 @@ function applyEdits() {
 
 module.exports = {
   MISFIT, at, begin, next, eat, expect, readName, rescan, readTemplate, startsLine, peek, attempt,
-  replace, erase, insert, endStatement, applyEdits,
+  refuse, replace, erase, insert, endStatement, applyEdits,
 };

@@ -6,7 +6,7 @@ const scanner = require('typescript/scanner');
 const { skipNested, skipType, skipTypeParameters, skipTypeArguments, skipToEndOfArguments } = require('typescript/types');
 
 const { MISFIT, at, next, eat, expect, readName, rescan, readTemplate, startsLine, peek, attempt } = scanner;
-const { replace, erase, insert, endStatement } = scanner;
+const { refuse, replace, erase, insert, endStatement } = scanner;
 
 function setOf(words) {
   const set = { __proto__: null };
@@ -16,6 +16,8 @@ function setOf(words) {
 
 const PREFIXES = setOf('! - + ~ ++ -- ... typeof void delete new await');
 const OPERATORS = setOf('+ - * / % ** & | ^ && || ?? << < <= == != === !== in instanceof');
+// Of the operators that bind at least as tightly as `as`. A `>` may begin a shift.
+const STRENGTHS = { __proto__: null, '<': 0, '<=': 0, in: 0, instanceof: 0, '>': 1, '<<': 1, '+': 2, '-': 2, '*': 3, '/': 3, '%': 3, '**': 4 };
 const ASSIGNMENTS = setOf('= += -= *= /= %= **= &= |= ^= &&= ||= ??= <<=');
 const CLOSERS = setOf(') ] } , ; : ? ?. = ');
 const TYPE_MODIFIERS = setOf('public private protected readonly override abstract declare');
@@ -301,7 +303,7 @@ function readSuffixes() {
 
 // With `isBranch`, it is between a `?` and its `:`.
 function readAssignment(isBranch) {
-  for (;;) {
+  for (let weakest = Infinity; ; ) {
     if (eat('yield')) {
       if (eat('*') || !(CLOSERS[at.token] || startsLine())) continue;
       return;
@@ -312,8 +314,11 @@ function readAssignment(isBranch) {
       next();
       skipType();
       erase(start);
+      // `a + b as T * c` means `(a + b) * c`, which it would not once erased.
+      if (STRENGTHS[at.token] + (at.token === '**') > weakest) refuse('Put the expression before `as` in parentheses, with its type');
     }
     const { token } = at;
+    weakest = token in STRENGTHS ? Math.min(weakest, token === '>' ? 0 : STRENGTHS[token]) : Infinity;
     if (token === '?') next(), readAssignment(true), expect(':');
     else if (token === '>') rescan(GREATER);
     else if (OPERATORS[token] || ASSIGNMENTS[token]) next();
