@@ -1,5 +1,5 @@
 # make test-c, or test-c-NAME for tests/c/NAME_test.c alone. make test-python PYTEST='ARGUMENTS'.
-.PHONY: test test-c test-python test-arm64 sanitize
+.PHONY: soak test test-c test-python test-arm64 sanitize
 
 rogue_SOURCES := $(wildcard tests/guests/rogue/*.c)
 rogue_STACK := 131072
@@ -14,6 +14,11 @@ TEST_SUPPORT := $(call objects,$(filter-out %_test.c,$(wildcard tests/c/*.c))) $
 
 $(OUT)/tests/%: $(OBJ)/tests/c/%_test.o $(TEST_SUPPORT) $(HOST_OBJECTS) $(CORE_OBJECTS)
 	$(link)
+
+SCARCITY_SUPPORT := $(call objects,tests/c/scarcity/scarcity.c)
+$(OUT)/tests/scarcity: $(SCARCITY_SUPPORT)
+%/tests/scarcity: private HOST_LDFLAGS += \
+	$(call wrap,malloc calloc realloc free realpath __realpath_chk fdopendir fopen pthread_create mmap munmap mprotect madvise fsync)
 
 test-c-%: $(OUT)/tests/%
 	$(Q)$(EMULATOR) $<
@@ -38,3 +43,7 @@ test-arm64:
 
 sanitize:
 	$(Q)$(MAKE) SANITIZE=1 test-c
+
+RUNS ?= 1000000
+soak: $(OUT)/tests/soak
+	$(Q)NACRE_SOAK_RUNS=$(RUNS) $<

@@ -5,6 +5,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 enum { MOST_TESTS = 256, LONGEST_SHOWN = 2000 };
 enum { PASSED, FAILED, SKIPPED };
@@ -38,12 +41,25 @@ void check_fail(const char *file, int line, const char *format, ...) {
     vprintf(format, args);
     va_end(args);
     putchar('\n');
+    if (syscall(SYS_gettid) != getpid()) _exit(FAILED); /* Another thread cannot jump to the harness. */
     longjmp(end_of_test, FAILED);
 }
 
 void check_skip(const char *why) {
     printf("SKIP %s: %s\n", tests[current].name, why);
     longjmp(end_of_test, SKIPPED);
+}
+
+void check_in_child(void (*run)(void *argument), void *argument) {
+    pid_t child = fork();
+    if (child == 0) {
+        if (setjmp(end_of_test)) _exit(FAILED);
+        run(argument);
+        exit(PASSED); /* Not _exit(), which would skip the search for leaks and the record of coverage. */
+    }
+    int status = -1;
+    CHECK_INT(waitpid(child, &status, 0), child);
+    CHECK_INT(status, 0);
 }
 
 void check_int(const char *file, int line, const char *what, int64_t got, int64_t want) {
@@ -72,6 +88,21 @@ nacre_result *run_js(nacre_sandbox *sandbox, const char *code) {
     nacre_run_options options = {.size = sizeof options, .language = NACRE_JS, .code = nacre_cstr(code)};
     CHECK_OK(nacre_run(&result, sandbox, &options, &check_error));
     return result;
+}
+
+nacre_result *run_sh(nacre_sandbox *sandbox, const char *code) {
+    nacre_result *result;
+    nacre_run_options options = {.size = sizeof options, .language = NACRE_SH, .code = nacre_cstr(code)};
+    CHECK_OK(nacre_run(&result, sandbox, &options, &check_error));
+    return result;
+}
+
+void check_shown(const char *file, int line, nacre_result *result, const char *want) {
+    nacre_bytes text;
+    CHECK_OK(nacre_result_text(&text, result, &check_error));
+    check_text(file, line, "the result", (nacre_str){text.ptr, text.len}, want, false);
+    nacre_bytes_free(&text);
+    nacre_result_free(result);
 }
 
 static int run_current(void) {

@@ -11,6 +11,8 @@ _Noreturn void check_fail(const char *file, int line, const char *format, ...) N
 _Noreturn void check_skip(const char *why);
 /* Names the row that a table test has reached, for the report of a failure. */
 void check_row(const char *format, ...) NC_PRINTF(1);
+/* Runs a part of the test in a process of its own, which may fail or crash. */
+void check_in_child(void (*run)(void *argument), void *argument);
 void check_int(const char *file, int line, const char *what, int64_t got, int64_t want);
 void check_text(const char *file, int line, const char *what, nacre_str got, const char *want, bool is_whole);
 
@@ -35,5 +37,9 @@ uint32_t check_random(uint64_t *state, uint32_t bound);
 /* These fail the test on an error of the API. `policy` may be NULL. */
 nacre_sandbox *new_sandbox(const char *policy);
 nacre_result *run_js(nacre_sandbox *sandbox, const char *code);
+nacre_result *run_sh(nacre_sandbox *sandbox, const char *code);
+/* Checks that what a model would be shown contains `want`, and frees the result. */
+#define CHECK_SHOWS(result, want) check_shown(__FILE__, __LINE__, result, want)
+void check_shown(const char *file, int line, nacre_result *result, const char *want);
 
 #endif

@@ -56,7 +56,7 @@ static void decide(nacre_approval *approval, void *verdict) {
 }
 
 /* With no code, it resumes. */
-static nacre_run_status run_sh(nacre_sandbox *sandbox, const char *code, nacre_verdict verdict) {
+static nacre_run_status run_deciding(nacre_sandbox *sandbox, const char *code, nacre_verdict verdict) {
     nacre_run_options options = {sizeof options,        code ? NACRE_SH : NACRE_JS, nacre_cstr(code), .user = &verdict,
                                  .on_approval = decide, .saveable = true,           .resume = !code};
     nacre_result *result;
@@ -70,9 +70,9 @@ static nacre_run_status run_sh(nacre_sandbox *sandbox, const char *code, nacre_v
 
 static nacre_bytes make_save(const folders *host, bool has_memory, bool has_run) {
     nacre_sandbox *sandbox = configure(host);
-    CHECK_INT(run_sh(sandbox, SET_UP, NACRE_REJECT), NACRE_RUN_OK);
-    if (!has_memory) run_sh(sandbox, "kill -9 $$", NACRE_REJECT);
-    if (has_run) CHECK_INT(run_sh(sandbox, RUN, NACRE_SUSPEND), NACRE_RUN_SUSPENDED);
+    CHECK_INT(run_deciding(sandbox, SET_UP, NACRE_REJECT), NACRE_RUN_OK);
+    if (!has_memory) run_deciding(sandbox, "kill -9 $$", NACRE_REJECT);
+    if (has_run) CHECK_INT(run_deciding(sandbox, RUN, NACRE_SUSPEND), NACRE_RUN_SUSPENDED);
     nacre_bytes save;
     CHECK_OK(nacre_sandbox_save(&save, sandbox, NC_LIT(""), &check_error));
     nacre_sandbox_free(sandbox);
@@ -88,8 +88,8 @@ static bool try_body(const folders *host, nacre_str body, unsigned flags) {
     bool has_loaded = nacre_sandbox_load(sandbox, nc_buf_str(&save), NC_LIT(""), &check_error) == NACRE_OK;
     nc_buf_dispose(&save);
     if (has_loaded) {
-        if (flags & NC_SAVE_HAS_RUN) run_sh(sandbox, NULL, NACRE_APPROVE);
-        if (nacre_sandbox_fork(&fork, sandbox, &check_error) == NACRE_OK) run_sh(fork, PROBE, NACRE_REJECT);
+        if (flags & NC_SAVE_HAS_RUN) run_deciding(sandbox, NULL, NACRE_APPROVE);
+        if (nacre_sandbox_fork(&fork, sandbox, &check_error) == NACRE_OK) run_deciding(fork, PROBE, NACRE_REJECT);
     }
     nacre_sandbox_free(sandbox);
     nacre_sandbox_free(fork);
