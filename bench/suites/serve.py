@@ -6,6 +6,7 @@ import select
 import socket
 import subprocess
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -28,10 +29,10 @@ class Server(NamedTuple):
     port: int
     key: Path
 
-    def request(self, tenant: str, code: str) -> str:
+    def request(self, tenant: str, code: str, **more: str) -> str:
         token = output_of(NACRE, "token", "mint", "--key", self.key, "--tenant", tenant, "--allow", "**").strip()
         meta = {"io.modelcontextprotocol/protocolVersion": REVISION, "io.modelcontextprotocol/clientCapabilities": {}}
-        params = {"name": "run", "arguments": {"code": code}, "_meta": meta}
+        params = {"name": "run", "arguments": {"code": code, **more}, "_meta": meta}
         body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
         return (
             f"POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token}\r\n"
@@ -40,8 +41,8 @@ class Server(NamedTuple):
             f"Content-Length: {len(body)}\r\n\r\n{body}"
         )
 
-    def load(self, clients: int, seconds: int) -> Figures:
-        request = self.request("busy", "[1, 2, 3].map(n => n * 7).reduce((a, b) => a + b)")
+    def load(self, clients: int, seconds: int, **more: str) -> Figures:
+        request = self.request("busy", "[1, 2, 3].map(n => n * 7).reduce((a, b) => a + b)", **more)
         words = [str(self.port), str(clients), str(seconds), '"text":"42']
         return Figures(*map(float, output_of(BUILD / "bench/load", *words, stdin=request).split()))
 
@@ -51,11 +52,11 @@ class Server(NamedTuple):
 
 
 @contextmanager
-def serving() -> Iterator[Server]:
+def serving(*options: str) -> Iterator[Server]:
     with tempfile.TemporaryDirectory() as folder:
         key = Path(folder, "key")
         subprocess.run([NACRE, "token", "keygen", key], capture_output=True, check=True)
-        command = [str(NACRE), "serve", "--key", f"{key}.pub", "--listen", "0"]
+        command = [str(NACRE), "serve", "--key", f"{key}.pub", "--listen", "0", *options]
         with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
             try:
                 line = process.stderr.readline() if process.stderr else ""
@@ -81,6 +82,35 @@ def looping(server: Server) -> Iterator[None]:
             raise SystemExit("bench: an endless loop ended")
 
 
+@contextmanager
+def flooding(server: Server) -> Iterator[None]:
+    """Keep connections busy with the token that takes longest to refuse: all 16 blocks are good, and the end is not."""
+    token = output_of(NACRE, "token", "mint", "--key", server.key, "--tenant", "forger", "--allow", "**").strip()
+    for _ in range(15):
+        token = output_of(NACRE, "token", "narrow", token).strip()
+    forged = f"{token.rpartition('.')[0]}.{'A' * 43}"
+    request = f"POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {forged}\r\nContent-Length: 0\r\n\r\n"
+    over, answers = threading.Event(), set()
+
+    def flood() -> None:
+        while not over.is_set():
+            with socket.create_connection(("127.0.0.1", server.port)) as connection:
+                connection.sendall(request.encode())
+                answers.add(connection.recv(4096)[:12])
+
+    threads = [threading.Thread(target=flood) for _ in range(CLIENTS)]
+    for thread in threads:
+        thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        for thread in threads:
+            thread.join()
+    if answers != {b"HTTP/1.1 401"}:
+        raise SystemExit(f"bench: forged tokens got {answers}")
+
+
 def measure() -> Iterator[Row]:
     with serving() as server:
         server.load(CLIENTS, 2)
@@ -98,3 +128,11 @@ def measure() -> Iterator[Row]:
             one, many = server.load(1, 4), server.load(CLIENTS, 4)
         yield Row(f"p99 for one client, beside a tenant in {CLIENTS} endless loops", {OURS: one.p99}, ceiling=0.05)
         yield Row(f"The same for {CLIENTS} clients", {OURS: many.p99}, ceiling=0.05)
+        with flooding(server):
+            beside = server.load(1, 4)
+        yield Row(
+            f"p99 for one client, beside forged tokens on {CLIENTS} connections", {OURS: beside.p99}, ceiling=0.05
+        )
+    with tempfile.TemporaryDirectory() as folder, serving("--workspace", folder) as server:
+        yield Row("Median for one client, with `--workspace` in a folder", {OURS: server.load(1, 2).median})
+        yield Row("The same in a session", {OURS: server.load(1, 2, session="s").median})

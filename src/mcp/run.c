@@ -3,7 +3,7 @@
 
 #include "base/document.h"
 #include "mcp/vault.h"
-#include "tools/host.h"
+#include "tools/parties.h"
 #include "workspace/jobs.h"
 
 /* How long to leave a session that another process has. */
@@ -201,6 +201,12 @@ static bool has_memory(nc_mcp_run *run) {
     return false;
 }
 
+static void dispatch(const nc_mcp_tenant *tenant, nacre_call *call) {
+    nc_workers_act_for(tenant->options.name.len ? tenant : NULL);
+    if (!nacre_host_dispatch(tenant->options.host, call)) nacre_call_fail(call, NC_LIT("the tool has no handler"));
+    nc_workers_act_for(NULL);
+}
+
 static int64_t drive(nc_mcp_request *request, int64_t slice_ns) {
     nc_mcp_run *run = request->run;
     for (int64_t until = nc_add_capped(nc_now(), slice_ns); slice_ns > 0; slice_ns = until - nc_now()) {
@@ -212,10 +218,7 @@ static int64_t drive(nc_mcp_request *request, int64_t slice_ns) {
         }
         switch (event->type) {
         case NACRE_EVENT_OUTPUT: keep_output(event->stream == NACRE_STDOUT ? &run->out : &run->err, event->data); break;
-        case NACRE_EVENT_CALL:
-            if (!nacre_host_dispatch(run->tenant->options.host, event->call))
-                nacre_call_fail(event->call, NC_LIT("the tool has no handler"));
-            break;
+        case NACRE_EVENT_CALL: dispatch(run->tenant, event->call); break;
         case NACRE_EVENT_APPROVAL:
             if (has_memory(run))
                 nc_mcp_seek_approval(request, event->approval);

@@ -23,10 +23,12 @@ struct nc_connection {
     nc_httpd *httpd;
     nc_connection *older, *newer; /* by when they began to wait for a request */
     nc_connection *next_touched;
+    nc_connection *ahead, *behind; /* in the line, while `is_in_line` */
     int fd;
     uint32_t events; /* that epoll watches for */
     nc_phase phase;
     int64_t deadline;
+    bool is_in_line, is_vouched_for;
     bool is_touched, was_admitted, must_close, is_streaming;
 
     llhttp_t parser;
@@ -52,6 +54,8 @@ struct nc_httpd {
     bool is_loopback, is_winding_down, is_deaf;
     int64_t now, next_tick;
     nc_connection *oldest, *newest, *touched, *closed;
+    nc_connection *first_in_line, *last_in_line; /* strangers whose input waits for a later turn */
+    int64_t strangers_ns;                        /* spent on them in this turn */
     size_t connection_count;
     uint64_t responses[NC_HTTP_STATUS_END];
     char input[NC_READ_SIZE];

@@ -14,6 +14,8 @@
 /* Longer than proxies usually keep a connection, so that they are the ones to close it. */
 #define IDLE_NS (75 * NC_SECOND)
 #define LINGER_NS (2 * NC_SECOND)
+/* Of each turn. Checking a token's signatures takes from a tenth of a millisecond to two. */
+#define STRANGERS_NS (NC_MS / 4)
 
 enum {
     LONGEST_HEAD = 32 << 10,
@@ -40,6 +42,23 @@ static void list_as_newest(nc_connection *connection) {
     httpd->newest = connection;
 }
 
+static void leave_line(nc_connection *connection) {
+    if (!connection->is_in_line) return;
+    connection->is_in_line = false;
+    *(connection->ahead ? &connection->ahead->behind : &connection->httpd->first_in_line) = connection->behind;
+    *(connection->behind ? &connection->behind->ahead : &connection->httpd->last_in_line) = connection->ahead;
+}
+
+static void join_line(nc_connection *connection) {
+    nc_httpd *httpd = connection->httpd;
+    if (connection->is_in_line) return;
+    connection->is_in_line = true;
+    connection->ahead = httpd->last_in_line;
+    connection->behind = NULL;
+    *(httpd->last_in_line ? &httpd->last_in_line->behind : &httpd->first_in_line) = connection;
+    httpd->last_in_line = connection;
+}
+
 /* The body goes first, as its heap may not outlive the owner. */
 static void dismiss_owner(nc_connection *connection) {
     void *owner = connection->owner;
@@ -56,6 +75,7 @@ static void hang_up(nc_connection *connection) {
     watch(httpd, EPOLL_CTL_DEL, connection->fd, 0, NULL);
     close(connection->fd);
     unlist(connection);
+    leave_line(connection);
     connection->phase = NC_CLOSED;
     connection->older = httpd->closed;
     httpd->closed = connection;
@@ -161,10 +181,41 @@ static void receive(nc_connection *connection) {
     if (count == 0 || (count < 0 && errno != EAGAIN && errno != EINTR)) hang_up(connection);
 }
 
+static void receive_from_stranger(nc_connection *connection) {
+    nc_httpd *httpd = connection->httpd;
+    int64_t began = nc_now();
+    receive(connection);
+    httpd->strangers_ns += nc_now() - began;
+}
+
+/* One that waits in the line is not watched, or each turn would have to pass over it. */
+static void meet_stranger(nc_connection *connection, uint32_t events) {
+    nc_httpd *httpd = connection->httpd;
+    if (events & (EPOLLHUP | EPOLLERR)) {
+        hang_up(connection);
+    } else if (httpd->first_in_line || httpd->strangers_ns >= STRANGERS_NS) {
+        join_line(connection);
+        rewatch(connection, 0);
+    } else {
+        receive_from_stranger(connection);
+    }
+}
+
+static void serve_line(nc_httpd *httpd) {
+    for (nc_connection *connection;
+         httpd->strangers_ns < STRANGERS_NS && (connection = httpd->first_in_line) != NULL;) {
+        leave_line(connection);
+        nc_connection_touch(connection);
+        if (is_reading(connection)) receive_from_stranger(connection);
+    }
+}
+
 static void attend(nc_connection *connection, uint32_t events) {
     if (connection->phase == NC_CLOSED) return;
     if (events & EPOLLOUT) nc_connection_touch(connection);
-    if (is_reading(connection) || connection->phase == NC_LINGERING) {
+    if (connection->phase <= NC_IN_HEAD && !connection->is_vouched_for) {
+        if (events & ~(uint32_t)EPOLLOUT) meet_stranger(connection, events);
+    } else if (is_reading(connection) || connection->phase == NC_LINGERING) {
         if (events & ~(uint32_t)EPOLLOUT) receive(connection);
     } else if (events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) {
         hang_up(connection);
@@ -249,8 +300,9 @@ static void tick(nc_httpd *httpd) {
 void nc_httpd_turn(nc_httpd *httpd) {
     struct epoll_event events[EVENTS_AT_ONCE];
     settle(httpd);
-    int count = epoll_wait(httpd->epoll, events, EVENTS_AT_ONCE, (int)(TICK_NS / NC_MS));
+    int count = epoll_wait(httpd->epoll, events, EVENTS_AT_ONCE, httpd->first_in_line ? 0 : (int)(TICK_NS / NC_MS));
     httpd->now = nc_now();
+    httpd->strangers_ns = 0;
     for (int i = 0; i < count; i++) {
         if (events[i].data.ptr == &httpd->listener)
             accept_some(httpd);
@@ -260,6 +312,8 @@ void nc_httpd_turn(nc_httpd *httpd) {
             attend(events[i].data.ptr, events[i].events);
     }
     if (httpd->now >= httpd->next_tick) tick(httpd);
+    settle(httpd);
+    serve_line(httpd);
     settle(httpd);
 }
 

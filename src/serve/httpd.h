@@ -63,6 +63,11 @@ nacre_str nc_connection_header(const nc_connection *connection, nc_header header
 /* The address that the client connected to, as HOST:PORT. */
 void nc_connection_local_address(char out[NC_ADDRESS_MAX], const nc_connection *connection);
 
+/* Says whether this request was cheap to admit. Until one is, and after one is not, the connection is a stranger's, and
+ * strangers together get only a short part of each turn. */
+void nc_connection_vouch(nc_connection *connection, bool is_cheap);
+/* Ends the connection after the coming response, whatever else has been sent on it. */
+void nc_connection_end(nc_connection *connection);
 /* Reads the body into this empty buffer. One past its ceiling gets a 413, and one that its heap refuses a 429. */
 void nc_connection_take_body(nc_connection *connection, nc_buf empty, void *owner);
 

@@ -327,6 +327,7 @@ nacre_status nc_ledger_admit(nc_pass *out, nc_ledger *ledger, nacre_str token, n
     pass.account->holders++;
     pass.account->root->pins++;
     pass.load = &pass.account->tenant->load;
+    pass.was_known = is_known;
     *out = pass;
     return NACRE_OK;
 }

@@ -50,6 +50,7 @@ typedef struct {
     struct nc_account *account;
     nc_load *load;
     int64_t expires; /* Unix seconds */
+    bool was_known;  /* no signature had to be checked */
 } nc_pass;
 
 /* Gives NACRE_EINVAL for a token that is not good, NACRE_ECONFIG for one whose policy does not fit this server, and

@@ -147,6 +147,10 @@ void nc_connection_take_body(nc_connection *connection, nc_buf empty, void *owne
     connection->was_admitted = true;
 }
 
+void nc_connection_vouch(nc_connection *connection, bool is_cheap) { connection->is_vouched_for = is_cheap; }
+
+void nc_connection_end(nc_connection *connection) { connection->must_close = true; }
+
 nacre_str nc_connection_method(const nc_connection *connection) {
     return nacre_cstr(llhttp_method_name(connection->parser.method));
 }

@@ -21,8 +21,11 @@ static bool admit(nc_pass *pass, nc_server *server, nc_connection *connection) {
     for (token = nc_str_from(token, strlen("Bearer")); nc_str_starts(token, NC_LIT(" "));)
         token = nc_str_from(token, 1);
     nacre_error why;
-    switch (nc_ledger_admit(pass, server->ledger, token, &why)) {
-    case NACRE_OK: return true;
+    nacre_status status = nc_ledger_admit(pass, server->ledger, token, &why);
+    nc_connection_vouch(connection, pass->was_known);
+    if (status == NACRE_OK) return true;
+    nc_connection_end(connection);
+    switch (status) {
     case NACRE_EINVAL:
         nc_connection_add_header(connection, NC_BAD_TOKEN_CHALLENGE);
         nc_connection_refuse(connection, 401, why.message);

@@ -5,14 +5,26 @@
 #include <unistd.h>
 
 #include "base/heap.h"
+#include "tools/parties.h"
 
-enum { THREAD_STACK = 1 << 20 };
+enum { THREAD_STACK = 1 << 20, MOST_FOR_EACH_FREE = 3 };
 
 typedef struct job {
     struct job *next;
     nc_work_fn *work;
     nacre_call *call;
 } job;
+
+/* It is listed while it has calls, waiting or under way. */
+typedef struct party {
+    struct party *next;
+    const void *name;
+    job *first, *last;
+    size_t running;
+    uint64_t served_at; /* by the pool's count */
+} party;
+
+static _Thread_local const void *acting_for;
 
 typedef struct {
     nc_worker worker;
@@ -26,33 +38,68 @@ struct nc_pool {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     atomic_bool closing;
-    job *first, *last;
-    size_t unfinished, thread_count;
+    party *parties;
+    uint64_t served;
+    size_t unfinished, running, thread_count;
     thread threads[NC_WORKERS_MAX];
 };
 
+void nc_workers_act_for(const void *name) { acting_for = name; }
+
+/* A call cannot be put aside once it has begun, so some workers are always kept for those who have none. */
+static party *choose(const nc_pool *pool) {
+    party *choice = NULL;
+    for (party *each = pool->parties; each; each = each->next) {
+        bool has_enough =
+            each->name && !pool->closing && each->running >= MOST_FOR_EACH_FREE * (NC_WORKERS_MAX - pool->running);
+        if (each->first && !has_enough &&
+            (!choice || (each->running != choice->running ? each->running < choice->running
+                                                          : each->served_at < choice->served_at)))
+            choice = each;
+    }
+    return choice;
+}
+
 /* Returns NULL once the pool is closing and no job is left. */
-static job *take_job(nc_pool *pool) {
+static job *take_job(party **owner, nc_pool *pool) {
     pthread_mutex_lock(&pool->lock);
-    while (!pool->first && !pool->closing) pthread_cond_wait(&pool->changed, &pool->lock);
-    job *next = pool->first;
-    if (next) pool->first = next->next;
+    while ((*owner = choose(pool)) == NULL && !pool->closing) pthread_cond_wait(&pool->changed, &pool->lock);
+    job *next = *owner ? (*owner)->first : NULL;
+    if (next) {
+        (*owner)->first = next->next;
+        (*owner)->running++;
+        (*owner)->served_at = ++pool->served;
+        pool->running++;
+        if (choose(pool)) pthread_cond_signal(&pool->changed);
+    }
     pthread_mutex_unlock(&pool->lock);
     return next;
+}
+
+static void end_job(nc_pool *pool, party *owner) {
+    pthread_mutex_lock(&pool->lock);
+    pool->unfinished--;
+    pool->running--;
+    if (--owner->running == 0 && !owner->first) {
+        party **link = &pool->parties;
+        while (*link != owner) link = &(*link)->next;
+        *link = owner->next;
+        nc_free(NULL, owner);
+    }
+    pthread_mutex_unlock(&pool->lock);
 }
 
 static void *serve(void *argument) {
     thread *self = argument;
     nc_pool *pool = self->pool;
-    for (job *next; (next = take_job(pool)) != NULL;) {
+    party *owner;
+    for (job *next; (next = take_job(&owner, pool)) != NULL;) {
         if (pool->closing || nacre_call_cancelled(next->call))
             nacre_call_fail(next->call, NC_LIT("the tool was stopped before it began"));
         else
             next->work(&self->worker, next->call);
         nc_free(NULL, next);
-        pthread_mutex_lock(&pool->lock);
-        pool->unfinished--;
-        pthread_mutex_unlock(&pool->lock);
+        end_job(pool, owner);
     }
     return NULL;
 }
@@ -83,18 +130,26 @@ static nc_pool *own_pool(nc_workers *workers) {
     return current;
 }
 
+static party *find_party(nc_pool *pool) {
+    party *found = pool->parties;
+    while (found && found->name != acting_for) found = found->next;
+    if (found || (found = nc_alloc(NULL, sizeof *found)) == NULL) return found;
+    *found = (party){pool->parties, acting_for};
+    return pool->parties = found;
+}
+
 static bool enqueue(nc_pool *pool, job *added) {
     pthread_mutex_lock(&pool->lock);
     if (pool->unfinished >= pool->thread_count && pool->thread_count < NC_WORKERS_MAX) add_thread(pool);
-    bool has_threads = pool->thread_count > 0;
-    if (has_threads) {
-        *(pool->first ? &pool->last->next : &pool->first) = added;
-        pool->last = added;
+    party *owner = pool->thread_count > 0 ? find_party(pool) : NULL;
+    if (owner) {
+        *(owner->first ? &owner->last->next : &owner->first) = added;
+        owner->last = added;
         pool->unfinished++;
         pthread_cond_signal(&pool->changed);
     }
     pthread_mutex_unlock(&pool->lock);
-    return has_threads;
+    return owner != NULL;
 }
 
 void nc_workers_submit(nc_workers *workers, nc_work_fn *work, nacre_call *call) {

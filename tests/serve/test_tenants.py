@@ -1,9 +1,11 @@
 """Policies, budgets, sessions and approvals, among tenants and their tokens."""
 
+import fcntl
 import json
+import re
 from concurrent.futures import ThreadPoolExecutor
 
-from serve.served import ACCEPTED, LEGACY, finish
+from serve.served import ACCEPTED, LEGACY, eventually, finish, modern_call
 from support import nacre
 
 ASK = [{"tool": "pay", "then": "ask"}]
@@ -217,3 +219,67 @@ def test_audit_events_name_the_tenant_and_the_token(start, tmp_path):
     assert [event["type"] for event in events] == ["run_start", "decision", "call", "run_end"]
     assert {(event["tenant"], event["token"]) for event in events} == {("acme", "job-1")}
     assert nacre("check", "--audit", tmp_path / "audit").returncode == 0
+
+
+def test_one_tenants_slow_calls_leave_workers_for_others(start, tmp_path):
+    hold = ["sh", "-c", f"echo >> {tmp_path}/began; flock -s {tmp_path}/lock cat"]
+    server = start(tools={"hold": {"command": hold}, "echo": {"command": ["cat"]}}, grants=[{"tool": "**"}])
+    code = "(await Promise.all(Array.from({length: 70}, () => tools.hold({})))).length"
+    (tmp_path / "began").touch()
+    with (tmp_path / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        running = []
+        for tenant, total in [("first", 48), ("second", 60)]:
+            running.append(server.begin(server.mint(tenant=tenant), *modern_call(code)))
+            eventually(lambda total=total: (tmp_path / "began").stat().st_size >= total)
+        assert server.outcome(server.mint(), "echo({})") == "ok"
+        assert (tmp_path / "began").stat().st_size == 60
+    assert [finish(each).text for each in running] == ["70", "70"]
+
+
+def test_memory_is_bounded_for_each_tenant_and_for_all(start):
+    server = start("--max-memory-mb", 100)
+    first, second, third = (server.mint(tenant=name) for name in "abc")
+    pause = "await new Promise(go => setTimeout(go, 1))"
+
+    def grow(token, megabytes, session=None):
+        return server.run(token, f"var big = new Uint8Array({megabytes} << 20); {pause}; 'done'", session).text
+
+    assert [grow(first, 20, name) for name in "xyz"] == ["done"] * 3
+    assert "short of memory" in grow(first, 60)
+    assert [server.run(first, "typeof big", name).text[-6:] for name in "zx"] == ["object", "efined"]
+    assert "short of memory" in server.run(first, "head -c 60000000 /dev/zero > f; sleep 1", language="sh").text
+    assert [grow(first, 40, "big"), grow(second, 40, "big")] == ["done", "done"]
+    assert "short of memory" in grow(third, 30, "s")
+    assert (server.run(third, "typeof big", "s").text, server.run(second, "big.length >> 20", "big").text) == (
+        "undefined",
+        "40",
+    )
+    assert 80 << 20 < server.metric("nacre_sandbox_memory_bytes") <= 100 << 20
+
+
+def test_memory_is_given_back(start):
+    server = start("--session-timeout", "500ms", "--approval-timeout", "500ms")
+    token = server.mint(guards=ASK)
+    for session in (None, "s"):
+        server.run(token, "await tools.pay({})", session)
+    assert server.metric("nacre_sandbox_memory_bytes") > 0
+    server.occupy(token)[0].close()
+    server.wait_for("nacre_sandbox_memory_bytes", 0)
+
+
+def test_a_crowd_of_forged_tokens_is_answered_once_each(server):
+    token = server.mint()
+    for _ in range(6):
+        token = server.narrow(token)
+    request = f"POST /mcp HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {token[:-9]}AAAAAAAAA\r\n\r\n".encode()
+    crowd = [server.connect() for _ in range(200)]
+    for number, connection in enumerate(crowd):
+        connection.sendall(request * 3)
+        if number % 4 == 0:
+            connection.close()
+    assert server.run(token, "6 * 7").text == "42"
+    for connection in crowd:
+        if connection.fileno() >= 0:
+            with connection, connection.makefile("rb") as answers:
+                assert re.findall(rb"HTTP/1.1 (\d+)", answers.read()) == [b"401"]
