@@ -164,6 +164,7 @@ nacre_status nc_action_take(nc_action *out, nc_box *box, nc_arena *arena, const 
     if (status == NACRE_OK && !answer && is_apart) status = make_own_sandbox(&own, box, arena, &asked, err);
     if (status == NACRE_OK && !answer) {
         note_start(box->agent, arena, &asked);
+        if (asked.is_saved) out->started = asked.script.name;
         status = start(&result, box, own ? own : box->sandbox, &asked.script,
                        is_apart || asked.script.inputs.len > strlen("{}"), err);
     }

@@ -8,6 +8,7 @@
 typedef struct {
     nacre_str text;
     bool has_failed;
+    nacre_str started;      /* the name of a saved script, if one was */
     nc_script to_save;      /* if it has a name */
     nacre_str save;         /* if the run was suspended */
     const nc_json *pending; /* then, the call that it waits on */

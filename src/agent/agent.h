@@ -18,6 +18,9 @@ typedef struct {
     bool streams, has_tool_calls;
     int64_t context_tokens, heartbeat_seconds; /* or 0 */
     int64_t renewal_seconds;
+    struct {
+        int64_t uploads, scripts, jobs;
+    } clean_up;                                              /* after how many seconds, or 0 for never */
     int64_t reply_tokens, model_calls, turn_tokens, turn_ms; /* limits */
 } nc_settings;
 

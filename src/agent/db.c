@@ -39,7 +39,15 @@ static const char *const migrations[] = {
     " buttons TEXT NOT NULL);",
     /* The tools that a conversation has called. The first version noted only whether one read outside. */
     "CREATE TABLE marks (session INTEGER NOT NULL, tool TEXT NOT NULL, PRIMARY KEY (session, tool)) WITHOUT ROWID;"
-    "INSERT INTO marks SELECT DISTINCT session, 'chat.earlier' FROM messages WHERE failed & 4;"};
+    "INSERT INTO marks SELECT DISTINCT session, 'chat.earlier' FROM messages WHERE failed & 4;",
+    /* `used` is the same in all of a script's versions. `disabled` is when the user did it, or 0. What is there already
+     * counts its age from now. */
+    "ALTER TABLE scripts ADD uses INTEGER NOT NULL DEFAULT 0;"
+    "ALTER TABLE scripts ADD used INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE scripts SET used = unixepoch();"
+    "ALTER TABLE jobs ADD delivers INTEGER NOT NULL DEFAULT 1;"
+    "ALTER TABLE jobs ADD disabled INTEGER NOT NULL DEFAULT 0;"
+    "UPDATE jobs SET disabled = unixepoch() WHERE NOT enabled;"};
 
 struct nc_statement {
     const char *sql;

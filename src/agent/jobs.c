@@ -7,7 +7,7 @@
 #include "agent/turn.h"
 #include "base/utf8.h"
 
-#define COLUMNS "id, name, kind, schedule, zone, message, script, version, inputs, next, enabled, outcome"
+#define COLUMNS "id, name, kind, schedule, zone, message, script, version, inputs, next, enabled, outcome, delivers"
 #define DUE "SELECT " COLUMNS " FROM jobs WHERE enabled AND next BETWEEN 1 AND ? ORDER BY next LIMIT 1"
 #define LAST_HEARTBEAT NC_LIT("heartbeat")
 
@@ -17,7 +17,7 @@ static nc_job job_of(const nc_cell *row) {
     return (nc_job){row[0].number, row[1].text,   {row[2].text, row[3].text, row[4].text},
                     row[5].text,   row[6].text,   row[7].number,
                     row[8].text,   row[9].number, row[10].number,
-                    row[11].text};
+                    row[11].text,  row[12].number};
 }
 
 static nacre_status read_schedule(nc_job *job, nc_agent *agent, nc_arena *arena, const nc_json *given,
@@ -41,7 +41,8 @@ nacre_status nc_job_add(nc_job *out, nc_agent *agent, nc_arena *arena, const nc_
     const nc_json *inputs = nc_json_get(given, "inputs");
     nc_job job = {.name = nc_text_at(given, "name"),
                   .message = nc_trim(nc_text_at(given, "message")),
-                  .script = nc_text_at(given, "script")};
+                  .script = nc_text_at(given, "script"),
+                  .delivers = !nc_at(given, "deliver", NC_JSON_FALSE) && !nc_json_get(given, "no-deliver")};
     nc_script script = {0};
     if (!job.message.len == !job.script.len)
         return nc_fail(err, NACRE_EINVAL, "give either a message or a saved script");
@@ -53,11 +54,12 @@ nacre_status nc_job_add(nc_job *out, nc_agent *agent, nc_arena *arena, const nc_
     nacre_str name = nc_utf8_prefix(job.name.len ? job.name : job.script.len ? job.script : job.message, LONGEST_NAME);
     nc_cell *row = *nc_select(
         &agent->db, arena,
-        "INSERT INTO jobs (name, kind, schedule, zone, message, script, version, inputs, next)"
-        " SELECT ?, ?, ?, ?, ?, ?, ?, ?, ? WHERE (SELECT count(*) FROM jobs WHERE next > 0) < ? RETURNING " COLUMNS,
+        "INSERT INTO jobs (name, kind, schedule, zone, message, script, version, inputs, next, delivers)"
+        " SELECT ?, ?, ?, ?, ?, ?, ?, ?, ?, ? WHERE (SELECT count(*) FROM jobs WHERE next > 0) < ? RETURNING " COLUMNS,
         NC_TEXT(name), NC_TEXT(job.schedule.kind), NC_TEXT(job.schedule.text), NC_TEXT(job.schedule.zone),
         NC_TEXT(job.message), NC_TEXT(job.script), NC_NUMBER(script.version),
-        NC_TEXT(inputs ? nc_format(arena, "%J", inputs) : NC_LIT("{}")), NC_NUMBER(job.next), NC_NUMBER(MOST_JOBS));
+        NC_TEXT(inputs ? nc_format(arena, "%J", inputs) : NC_LIT("{}")), NC_NUMBER(job.next), NC_NUMBER(job.delivers),
+        NC_NUMBER(MOST_JOBS));
     if ((status = nc_db_end(&agent->db, err)) != NACRE_OK) return status;
     if (!row) return nc_fail(err, NACRE_ELIMIT, "there are 1,000 jobs already; remove some");
     *out = job_of(row);
@@ -101,8 +103,8 @@ nacre_status nc_job_enable(nc_agent *agent, int64_t id, bool is_enabled, nacre_e
         job.next <= time(NULL))
         status = nc_schedule_next(&job.next, &job.schedule, job.next, time(NULL), err);
     if (status == NACRE_OK)
-        nc_change(&agent->db, "UPDATE jobs SET enabled = ?, next = ? WHERE id = ?", NC_NUMBER(is_enabled),
-                  NC_NUMBER(job.next), NC_NUMBER(id));
+        nc_change(&agent->db, "UPDATE jobs SET enabled = ?, next = ?, disabled = ? WHERE id = ?", NC_NUMBER(is_enabled),
+                  NC_NUMBER(job.next), NC_NUMBER(is_enabled ? 0 : time(NULL)), NC_NUMBER(id));
     nc_arena_dispose(&arena);
     return nc_db_end(&agent->db, err) ? NACRE_ESYSTEM : status;
 }
@@ -114,7 +116,8 @@ void nc_job_write(nc_buf *out, nc_arena *arena, const nc_job *job) {
         nc_write(out, "\"script\":%T,\"version\":%d,\"inputs\":%t", job->script, job->version, job->inputs);
     else
         nc_write(out, "\"message\":%T", job->message);
-    nc_write(out, ",\"enabled\":%s,\"outcome\":%T,\"next\":", job->is_enabled ? "true" : "false", job->outcome);
+    nc_write(out, ",\"enabled\":%s,\"deliver\":%s,\"outcome\":%T,\"next\":", job->is_enabled ? "true" : "false",
+             job->delivers ? "true" : "false", job->outcome);
     nc_write(out, job->next ? "%T}" : "null}", nc_time_text(arena, "%Y-%m-%dT%H:%M:%S%z", job->next));
 }
 
@@ -137,6 +140,11 @@ int64_t nc_job_begin(nc_agent *agent, const nc_job *job, nacre_str place) {
     else
         nc_turn_begin(agent, session, job->message);
     return session;
+}
+
+bool nc_job_ends_silently(nc_agent *agent, nc_arena *arena, int64_t id) {
+    return *nc_select(&agent->db, arena, "SELECT 1 FROM jobs WHERE id = ? AND NOT delivers AND outcome = 'ok'",
+                      NC_NUMBER(id));
 }
 
 static bool is_heartbeat_due(nc_agent *agent, nc_arena *arena) {

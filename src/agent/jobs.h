@@ -15,9 +15,10 @@ typedef struct {
     int64_t next;     /* 0 once a one-off has run */
     bool is_enabled;
     nacre_str outcome; /* of its last run */
+    bool delivers;     /* its results; failures and questions always are */
 } nc_job;
 
-/* Takes {cron | every | at, message | script, name, timezone, inputs}. */
+/* Takes {cron | every | at, message | script, name, timezone, inputs, deliver | no-deliver}. */
 nacre_status nc_job_add(nc_job *out, nc_agent *agent, nc_arena *arena, const nc_json *given, nacre_error *err);
 nacre_status nc_job_find(nc_job *out, nc_agent *agent, nc_arena *arena, int64_t id, nacre_error *err);
 /* Then one whose id is 0. */
@@ -28,6 +29,8 @@ void nc_job_write(nc_buf *out, nc_arena *arena, const nc_job *job);
 
 /* Opens a turn for the job, and gives its session. */
 int64_t nc_job_begin(nc_agent *agent, const nc_job *job, nacre_str place);
+/* Whether the run that is ending went well, and its result is not to be sent. */
+bool nc_job_ends_silently(nc_agent *agent, nc_arena *arena, int64_t id);
 bool nc_jobs_are_due(nc_agent *agent);
 /* In one transaction, opens a turn for a job or heartbeat that is due, and moves its time on. */
 nacre_status nc_jobs_begin_due(nc_agent *agent, nacre_error *err);

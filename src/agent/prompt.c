@@ -10,6 +10,7 @@ enum {
     NAMES_SHOWN = 4000,
     SCRIPTS_SHOWN = 40,
     LONGEST_MEMORY = 32000,
+    LONGEST_INSTRUCTIONS = 32000,
     LONGEST_RESULT = 40000
 };
 
@@ -41,6 +42,16 @@ static void write_tools(nc_buf *out, const nc_json *tools) {
         if (out->len - start < NAMES_SHOWN) nc_write(out, " %t", nc_text_at(tool, "name"));
 }
 
+/* Only the user can write this file, so unlike the memory it is to be obeyed. */
+static nacre_status write_instructions(nc_buf *out, nc_agent *agent, nc_arena *arena, nacre_error *err) {
+    nacre_str text;
+    nacre_status status = nc_agent_read(&text, agent, arena, "INSTRUCTIONS.md", err);
+    if (text.len > LONGEST_INSTRUCTIONS)
+        return nc_fail(err, NACRE_ECONFIG, "INSTRUCTIONS.md has more than 32,000 bytes");
+    if (nc_trim(text).len) nc_write(out, "\n\nThe user's standing instructions:\n%t", nc_trim(text));
+    return status;
+}
+
 static nacre_status write_system(nacre_str *out, nc_box *box, nc_arena *arena, const nc_session *session,
                                  nacre_error *err) {
     const nc_json *tools = NULL;
@@ -56,6 +67,7 @@ static nacre_status write_system(nacre_str *out, nc_box *box, nc_arena *arena, c
         nc_buf_adds(&text, "The message is a scheduled job that is due now. Do it, and do not schedule it again. Your "
                            "reply goes to the user.\n");
     write_tools(&text, tools);
+    if (status == NACRE_OK) status = write_instructions(&text, box->agent, arena, err);
     *out = nc_keep(arena, &text);
     return status;
 }

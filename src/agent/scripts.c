@@ -1,13 +1,13 @@
 #include "agent/scripts.h"
 
-#define SELECT "SELECT name, version, description, language, code, inputs, tools, request FROM scripts"
+#define SELECT "SELECT name, version, description, language, code, inputs, tools, request, uses, used FROM scripts"
 #define IS_NEWEST "version = (SELECT max(version) FROM scripts AS later WHERE later.name = scripts.name)"
 
 enum { LONGEST_NAME = 64 };
 
 static nc_script script_of(const nc_cell *row) {
-    return (nc_script){row[0].text, row[1].number, row[2].text, row[3].text,
-                       row[4].text, row[5].text,   row[6].text, row[7].text};
+    return (nc_script){row[0].text, row[1].number, row[2].text, row[3].text,   row[4].text,
+                       row[5].text, row[6].text,   row[7].text, row[8].number, row[9].number};
 }
 
 nacre_status nc_script_check_name(nacre_str name, nacre_error *err) {
@@ -19,10 +19,15 @@ nacre_status nc_script_check_name(nacre_str name, nacre_error *err) {
 
 void nc_script_save(nc_agent *agent, const nc_script *script) {
     nc_change(&agent->db,
-              "INSERT INTO scripts SELECT ?1, coalesce(max(version), 0) + 1, ?2, ?3, ?4, ?5, ?6, ?7 FROM scripts WHERE "
-              "name = ?1",
+              "INSERT INTO scripts SELECT ?1, coalesce(max(version), 0) + 1, ?2, ?3, ?4, ?5, ?6, ?7,"
+              " coalesce(max(uses), 0), 0 FROM scripts WHERE name = ?1",
               NC_TEXT(script->name), NC_TEXT(script->description), NC_TEXT(script->language), NC_TEXT(script->code),
               NC_TEXT(script->inputs), NC_TEXT(script->tools), NC_TEXT(script->request));
+    nc_script_count_use(agent, script->name);
+}
+
+void nc_script_count_use(nc_agent *agent, nacre_str name) {
+    nc_change(&agent->db, "UPDATE scripts SET uses = uses + 1, used = unixepoch() WHERE name = ?", NC_TEXT(name));
 }
 
 nacre_status nc_script_find(nc_script *out, nc_agent *agent, nc_arena *arena, nacre_str name, int64_t version,

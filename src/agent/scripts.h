@@ -10,10 +10,13 @@ typedef struct {
     nacre_str description, language, code;
     nacre_str inputs, tools; /* JSON: an object of usual values, and a list of the tools that it may call */
     nacre_str request;       /* which runs it with no model; may be empty */
+    int64_t uses, used;      /* how often any version has run, and the last time */
 } nc_script;
 
 nacre_status nc_script_check_name(nacre_str name, nacre_error *err);
+/* The run that saves it is its first use. */
 void nc_script_save(nc_agent *agent, const nc_script *script);
+void nc_script_count_use(nc_agent *agent, nacre_str name);
 /* Version 0 is the newest. */
 nacre_status nc_script_find(nc_script *out, nc_agent *agent, nc_arena *arena, nacre_str name, int64_t version,
                             nacre_error *err);

@@ -98,6 +98,14 @@ static void take_limits(nc_settings *out, reader *in, const nc_json *limits) {
     out->turn_ms = take_count(in, limits, "turn_ms", 600000);
 }
 
+static void take_clean_up(nc_settings *out, reader *in, const nc_json *ages) {
+    static const char *const keys[] = {"uploads", "scripts", "jobs"};
+    expect_keys(in, ages, keys, NC_COUNT(keys));
+    out->clean_up.uploads = take_seconds(in, ages, "uploads", "");
+    out->clean_up.scripts = take_seconds(in, ages, "scripts", "");
+    out->clean_up.jobs = take_seconds(in, ages, "jobs", "");
+}
+
 static void take_telegram(nc_settings *out, reader *in, const nc_json *telegram) {
     static const char *const keys[] = {"users", "url"};
     expect_keys(in, telegram, keys, NC_COUNT(keys));
@@ -118,9 +126,9 @@ static void take_connection(nc_settings *out, reader *in, const nc_json *root) {
 
 nacre_status nc_settings_load(nc_settings *out, nc_arena *arena, nacre_str path, nacre_str text, nacre_error *err) {
     static const char *const keys[] = {
-        "version", "model",   "timezone",   "config",     "allow",          "limits",   "heartbeat",
-        "audit",   "stream",  "options",    "tool_calls", "context_tokens", "telegram", "transcription_model",
-        "proxy",   "headers", "renew_after"};
+        "version", "model",   "timezone",    "config",     "allow",          "limits",   "heartbeat",
+        "audit",   "stream",  "options",     "tool_calls", "context_tokens", "telegram", "transcription_model",
+        "proxy",   "headers", "renew_after", "clean_up"};
     reader in = {arena, &out->document, err, nc_document_parse(&out->document, arena, path, text, err)};
     const nc_json *root = &out->document.root;
     if (take_count(&in, root, "version", 1) != 1) refuse(&in, root, "this file is from a later version of Nacre");
@@ -137,6 +145,7 @@ nacre_status nc_settings_load(nc_settings *out, nc_arena *arena, nacre_str path,
     take_connection(out, &in, root);
     take_limits(out, &in, take(&in, root, "limits", NC_JSON_OBJECT));
     take_telegram(out, &in, take(&in, root, "telegram", NC_JSON_OBJECT));
+    take_clean_up(out, &in, take(&in, root, "clean_up", NC_JSON_OBJECT));
     nacre_error problem;
     out->zone = take_text(&in, root, "timezone", nc_zone_of_machine(arena).ptr);
     if (!in.status && nc_zone_check(out->zone, &problem)) refuse(&in, nc_json_get(root, "timezone"), problem.message);

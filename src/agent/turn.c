@@ -128,6 +128,7 @@ static nacre_status act(turn *self, const nc_json *call, nacre_error *err) {
         return fail(self, "", nacre_cstr(problem.message), err);
     nc_db_begin(&agent->db);
     if (has_succeeded(&self->session)) nc_script_unbind(agent, request_of(self));
+    if (action.started.len) nc_script_count_use(agent, action.started);
     if (action.to_save.name.len) {
         action.to_save.request = request_served(self);
         nc_script_save(agent, &action.to_save);

@@ -15,9 +15,9 @@ static void show_job(nc_companion *self, const nc_job *job) {
     nacre_str state = !job->next        ? NC_LIT("done")
                       : job->is_enabled ? nc_time_text(arena, "next " NC_TIME_FORMAT, job->next)
                                         : NC_LIT("disabled");
-    nc_companion_show(self, nc_format(arena, "%d  %t  (%t %t, %t)  %t%s%t", job->id, job->name, job->schedule.kind,
-                                      job->schedule.text, job->schedule.zone, state, job->outcome.len ? ", last " : "",
-                                      job->outcome));
+    nc_companion_show(self, nc_format(arena, "%d  %t  (%t %t, %t%s)  %t%s%t", job->id, job->name, job->schedule.kind,
+                                      job->schedule.text, job->schedule.zone, job->delivers ? "" : ", not delivered",
+                                      state, job->outcome.len ? ", last " : "", job->outcome));
 }
 
 static nacre_status add(nc_companion *self) {
@@ -69,12 +69,13 @@ int nc_cron_command(char **words) {
     static const nc_companion_command command = {
         "cron",
         "Usage: nacre cron add (--cron 'MIN HOUR DAY MONTH WEEKDAY' | --every 30m | --at 2030-01-31T09:00)\n"
-        "                      (--message TEXT | --script NAME [--inputs JSON]) [--name NAME] [--timezone ZONE] "
-        "[--json]\n"
+        "                      (--message TEXT | --script NAME [--inputs JSON]) [--name NAME] [--timezone ZONE]\n"
+        "                      [--no-deliver] [--json]\n"
         "       nacre cron list [--json]\n"
         "       nacre cron run ID [--model PROVIDER/NAME]\n"
         "       nacre cron (enable | disable | remove) ID\n\n"
-        "Manages the jobs that nacre gateway runs. `run` runs one now, here.\n",
-        " cron= every= at= message= script= inputs= name= timezone= model= json ", manage};
+        "Manages the jobs that nacre gateway runs. `run` runs one now, here.\n"
+        "With --no-deliver, only a job's failures and questions are sent.\n",
+        " cron= every= at= message= script= inputs= name= timezone= model= json no-deliver ", manage};
     return nc_companion_run(&command, words);
 }

@@ -3,15 +3,18 @@
 
 #include <stdlib.h>
 
+#include "agent/schedule.h"
 #include "agent/turn.h"
 #include "cli/cli.h"
 #include "cli/companion.h"
 
 static void list(nc_companion *self) {
     nc_arena *arena = &self->agent.arena;
-    for (const nc_script *script = nc_scripts_list(&self->agent, arena); script->name.len; script++)
-        nc_companion_show(self,
-                          nc_format(arena, "%t  version %d  %t\n", script->name, script->version, script->description));
+    for (const nc_script *script = nc_scripts_list(&self->agent, arena); script->name.len; script++) {
+        nacre_str last = nc_time_text(arena, script->uses ? "last %Y-%m-%d %H:%M" : "since %Y-%m-%d", script->used);
+        nc_companion_show(self, nc_format(arena, "%t  version %d  (%d run%s, %t)  %t\n", script->name, script->version,
+                                          script->uses, script->uses == 1 ? "" : "s", last, script->description));
+    }
 }
 
 static void show(nc_companion *self, const nc_script *script) {

@@ -8,6 +8,7 @@ from contextlib import closing
 
 import pytest
 import vendors
+from chats import Gateway
 from support import NACRE
 
 
@@ -59,3 +60,8 @@ def agent(tmp_path):
     for server in servers:
         server.shutdown()
         server.server_close()
+
+
+@pytest.fixture
+def gateway(agent):
+    return Gateway(agent)

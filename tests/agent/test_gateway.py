@@ -3,65 +3,15 @@
 import html
 import json
 import re
-import subprocess
 import sys
 import threading
 import time
 from pathlib import Path
 
 import pytest
+from chats import OWNER, STRANGER
 from support import ROOT
-from vendors import TOKEN, run
-
-OWNER, STRANGER = 11, 66
-
-
-class Gateway:
-    def __init__(self, agent):
-        self.agent, self.telegram = agent, agent.telegram
-        agent.env["TELEGRAM_BOT_TOKEN"] = TOKEN
-        agent.configure(users=[OWNER])
-
-    def start(self, *replies, more=()):
-        self.agent.model.replies += replies
-        self.process = self.agent.start("gateway", *more, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-        return self.process.stderr.readline()
-
-    def restart(self):
-        self.process.kill()
-        self.process.wait()
-        self.start()
-
-    def post(self, **update):
-        with self.telegram.changed:
-            self.telegram.count += 1
-            self.telegram.updates.append({"update_id": self.telegram.count, **update})
-            self.telegram.changed.notify_all()
-
-    def say(self, text=None, user=OWNER, **more):
-        self.post(message={"message_id": 1, "date": 2, "from": {"id": user}, "chat": {"id": user}, "text": text} | more)
-
-    def press(self, question, label, user=OWNER):
-        (data,) = [
-            row[0]["callback_data"] for row in question["reply_markup"]["inline_keyboard"] if label in row[0]["text"]
-        ]
-        self.post(callback_query={"id": "1", "from": {"id": user}, "data": data, "message": {"message_id": 1}})
-
-    def sent(self):
-        return self.telegram.sent.get(timeout=30)
-
-    def settle(self):
-        """Shows that all earlier updates were handled, and brought no message."""
-        self.say("/help")
-        assert "/new starts" in self.sent()["text"]
-
-    def count(self, method):
-        return sum(call[0] == method for call in self.telegram.calls)
-
-
-@pytest.fixture
-def gateway(agent):
-    return Gateway(agent)
+from vendors import run
 
 
 def test_nobody_is_served_until_paired_and_the_code_works_once(agent, gateway):
@@ -229,6 +179,18 @@ def test_a_job_runs_a_script_with_no_model_and_no_telegram(agent, gateway):
     assert [gateway.process.stdout.readline() for _ in range(2)] == ["tock\n"] * 2
     gateway.process.terminate()
     assert (gateway.process.wait(30), len(agent.model.requests)) == (0, 3)
+
+
+def test_a_job_that_is_not_delivered_sends_only_its_failures(agent, gateway):
+    agent.configure(users=[OWNER], allow=["cron.add"])
+    agent.ask("add", run("await cron.add({every: '1h', message: 'a', deliver: false})"), "Added.")
+    for name in ("Quiet", "Explained", "Broken"):
+        agent.run("cron", "add", "--every", "1h", "--message", "m", "--name", name, "--no-deliver")
+    agent.sql("UPDATE jobs SET next = id")
+    gateway.start("first", "second", run("throw 1"), "I could not.")
+    assert (gateway.sent()["text"], gateway.sent()["text"][:14]) == ("I could not.", "Broken failed:")
+    assert agent.sql("SELECT count(*) FROM messages WHERE text IN ('first', 'second')") == [(2,)]
+    assert [job["deliver"] for job in json.loads(agent.run("cron", "list", "--json").stdout)] == [False] * 4
 
 
 def test_the_heartbeat_asks_only_if_there_is_work_and_may_stay_silent(agent, gateway):

@@ -114,6 +114,8 @@ def test_a_key_and_a_model_are_enough(agent):
         ({"allow": [{"tool": "a", "where": {"b": {"equals": 1}}}]}, "equals"),
         ({"heartbeat": "often"}, "not an interval"),
         ({"telegram": {"users": ["someone"]}}, "a user's number"),
+        ({"clean_up": {"script": "30d"}}, 'did you mean "scripts"'),
+        ({"clean_up": {"jobs": "0d"}}, "not an interval"),
         ({"version": 2}, "later version"),
     ],
 )

@@ -1,6 +1,7 @@
 """The loop, saved scripts, memory, and what a model that obeys a hostile page can do."""
 
 import json
+import re
 import resource
 import shutil
 import sqlite3
@@ -165,11 +166,35 @@ def test_a_new_version_does_not_change_a_job(agent):
     agent.ask("2+3", SUM, "Five.")
     agent.run("cron", "add", "--every", "1h", "--script", "sum", "--inputs", '{"a": 10}')
     agent.ask("other", run("return 'new'", save={"name": "sum", "description": "Changed."}), "ok")
-    assert agent.run("scripts", "list").stdout == "sum  version 2  Changed.\n"
+    assert re.fullmatch(r"sum  version 2  \(2 runs, last [-0-9 :]+\)  Changed.\n", agent.run("scripts", "list").stdout)
     assert (agent.run("cron", "run", "1").stdout, agent.run("scripts", "run", "sum").stdout) == ("13\n", "new\n")
     assert "job 1" in agent.run("scripts", "remove", "sum").stderr
     agent.run("cron", "remove", "1")
     assert (agent.run("scripts", "remove", "sum").returncode, agent.run("scripts", "list").stdout) == (0, "")
+
+
+def test_each_way_of_running_a_script_is_counted(agent):
+    agent.ask("2+3", SUM, "Five.")
+    agent.sql("UPDATE scripts SET used = 978339600")
+    agent.run("scripts", "show", "sum")
+    assert "(1 run, last 2001-01-01 09:00)" in agent.run("scripts", "list").stdout
+    agent.ask("2+3")
+    agent.ask("again", run(script="sum"), "Five.")
+    agent.run("scripts", "run", "sum")
+    agent.run("cron", "add", "--every", "1h", "--script", "sum")
+    agent.run("cron", "run", "1")
+    listed = agent.run("scripts", "list").stdout
+    assert ("(5 runs, last " in listed, "2001" in listed) == (True, False)
+
+
+def test_the_system_prompt_has_the_users_instructions_and_not_the_memory(agent):
+    (agent.home / "INSTRUCTIONS.md").write_text("Answer in Norwegian.\n")
+    (agent.home / "MEMORY.md").write_text("- likes kiwis\n")
+    agent.ask("hi", "hei")
+    system = agent.model.requests[0]["messages"][0]["content"]
+    assert [words in system for words in ("Norwegian", "keep it with memory.remember", "kiwis")] == [True, True, False]
+    (agent.home / "INSTRUCTIONS.md").write_text("x" * 32_001)
+    assert "INSTRUCTIONS.md has more" in agent.ask("hi", "unused").stderr
 
 
 def test_memory_keeps_the_users_edits_and_the_newest_facts(agent):
@@ -226,13 +251,14 @@ def test_a_damaged_database_is_left_alone(agent):
     assert (agent.home / "agent.db").read_text() == "not a database, but somebody's"
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_version_opens(agent, version):
     with closing(sqlite3.connect(agent.home / "agent.db")) as db:
         db.executescript((ROOT / f"tests/samples/agent-v{version}.sql").read_text())
     shutil.copy(ROOT / "tests/samples/agent-v1.json", agent.home / "agent.json")
     assert agent.ask("2+3").stdout == "5\n"
-    assert "Europe/Oslo" in agent.run("cron", "list").stdout
+    assert ("Oslo, not delivered)" if version == 3 else "Europe/Oslo)") in agent.run("cron", "list").stdout
+    assert ("(8 runs" if version == 3 else "(1 run,") in agent.run("scripts", "list").stdout
     assert agent.ask("more", run("return memory.search({query: 'five'})"), "ok", more=["--resume"]).stdout == "ok\n"
     assert "Five." in agent.last_result()
     agent.sql("PRAGMA user_version = 99")

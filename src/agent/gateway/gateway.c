@@ -13,6 +13,7 @@ enum { POLL_SECONDS = 50, TYPING_SECONDS = 4 };
 #define JOB_CHECK_NS (250 * NC_MS)
 #define TYPING_DELAY_NS (200 * NC_MS) /* so that a quick answer waits for no other request */
 #define FAULT_PAUSE_NS (3 * NC_SECOND)
+#define CLEAN_UP_NS (3600 * NC_SECOND)
 
 static nc_gateway *gateway_of(nc_front *front) { return NC_CONTAINER(front, nc_gateway, front); }
 
@@ -47,8 +48,9 @@ static void on_end(nc_front *front, int64_t id, bool has_failed, nacre_str text)
     nc_session session = nc_session_load(agent, &arena, id);
     if (has_failed)
         text = nc_format(&arena, "%t%s%t", session.title, session.title.len ? " failed: " : "That failed: ", text);
-    if (session.job != NC_HEARTBEAT_JOB || !reports_nothing(nc_copy(&arena, text)))
-        nc_outbox_post(agent, session.place, text, !has_failed, NC_LIT(""));
+    bool is_silent = session.job == NC_HEARTBEAT_JOB ? reports_nothing(nc_copy(&arena, text))
+                                                     : nc_job_ends_silently(agent, &arena, session.job);
+    if (!is_silent) nc_outbox_post(agent, session.place, text, !has_failed, NC_LIT(""));
     nc_arena_dispose(&arena);
 }
 
@@ -118,6 +120,7 @@ static bool has_other_work(void *user) {
 /* Does one thing. Jobs and updates take turns, so that neither can starve the other. */
 static nacre_status work(nc_gateway *self, nacre_error *err) {
     bool had_one = false;
+    if (nc_now() >= self->clean_after) nc_clean_up(self), self->clean_after = nc_now() + CLEAN_UP_NS;
     if (nc_now() >= self->send_after) self->send_after = 0;
     nacre_status status = nc_outbox_flush(self, err);
     if (status == NACRE_OK) status = run_open_turn(&had_one, self, err);

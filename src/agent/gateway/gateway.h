@@ -21,7 +21,7 @@ typedef struct {
     int64_t delivered;             /* a message that was sent, and could not yet be taken out of the outbox, or 0 */
     int64_t renew_at;              /* or 0 */
     int64_t started_at;            /* by the wall clock */
-    int64_t send_after, poll_after, jobs_checked_at;
+    int64_t send_after, poll_after, jobs_checked_at, clean_after;
 } nc_gateway;
 
 /* Serves until `must_end`. Set the members from `agent` to `pairs_anew`. */
@@ -74,6 +74,9 @@ static inline bool nc_message_is_forwarded(const nc_json *message) {
 /* upload.c: what a message with a file asks of the model. The file goes into uploads/. */
 nacre_status nc_upload_take(nacre_str *out, nc_gateway *gateway, nc_arena *arena, const nc_json *message,
                             nacre_error *err);
+
+/* clean_up.c: removes what the settings say is too old, and logs each thing, or why it could not. */
+void nc_clean_up(nc_gateway *gateway);
 
 /* question.c */
 void nc_question_post(nc_front *front, int64_t session, nacre_str token, const nc_json *call);
