@@ -102,6 +102,10 @@ nacre_status nc_agent_credential(nacre_str *out, nc_arena *arena, const char *va
     return status == NACRE_ENOTFOUND ? NACRE_OK : status;
 }
 
+int64_t nc_agent_deadline(const nc_agent *agent) {
+    return nc_add_capped(nc_now(), nc_scale_capped(agent->settings.turn_ms, NC_MS));
+}
+
 bool nc_agent_pause(nc_agent *agent, int64_t ns) {
     for (int64_t until = nc_add_capped(nc_now(), ns), left; !nc_agent_is_stopped(agent);) {
         if ((left = until - nc_now()) <= 0) return true;

@@ -10,7 +10,7 @@
 /* agent.json. Text that was not given is "". */
 typedef struct {
     nc_document document;
-    nacre_str model, zone, config, audit, transcription_model, telegram_url, proxy;
+    nacre_str model, zone, config, audit, transcription_model, transcription_url, telegram_url, proxy;
     const nc_json *allow;   /* a list of {tool, where}, or NULL */
     const nc_json *options; /* more members for each request to the model, or NULL */
     const nc_json *headers; /* more headers for it, or NULL */
@@ -64,6 +64,8 @@ nacre_status nc_agent_read(nacre_str *out, nc_agent *agent, nc_arena *arena, con
 /* The variable's value, or else the stored secret's, or else "". */
 nacre_status nc_agent_credential(nacre_str *out, nc_arena *arena, const char *variable, const char *secret,
                                  nacre_error *err);
+/* When a turn that begins now has to end. */
+int64_t nc_agent_deadline(const nc_agent *agent);
 /* Returns false if the front stopped the wait. */
 bool nc_agent_pause(nc_agent *agent, int64_t ns);
 static inline bool nc_agent_is_stopped(void *agent) {

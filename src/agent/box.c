@@ -85,6 +85,9 @@ nacre_status nc_box_new_base(nacre_sandbox **out, nc_box *box, nacre_error *err)
     if (status == NACRE_OK) status = nacre_host_sandbox_new(out, agent->host, err);
     if (status == NACRE_OK && !nc_json_get(&agent->host->config.root, "grants"))
         status = nacre_sandbox_allow(*out, NC_LIT("**"), err);
+    /* A long transcription needs more than a run usually has. */
+    if (status == NACRE_OK && !nc_json_get(nc_json_get(&agent->host->config.root, "limits"), "wall_ms"))
+        status = nacre_sandbox_set_limit(*out, NC_LIT("wall_ms"), agent->settings.turn_ms, err);
     for (const nc_agent_tool *tool = nc_agent_tools; status == NACRE_OK && tool->name; tool++)
         status = nacre_sandbox_add_tool(*out,
                                         &(nacre_tool){sizeof(nacre_tool), nacre_cstr(tool->name),

@@ -13,7 +13,9 @@
 #include "workspace/jobs.h"
 
 enum { LARGEST_TEXT = 16 << 20, MOST_FILES = 1000, LONGEST_COMPLAINT = 300 };
-enum { NOT_FOUND = 127, CHECK_US = 1000, LARGEST_DOWNLOAD = 64 << 20 };
+enum { NOT_FOUND = 127, CHECK_US = 1000, LARGEST_DOWNLOAD = 256 << 20 };
+/* Of the pieces: about four and a half hours in all, and a quarter of a second. */
+enum { LARGEST_CUT = 64 << 20, SMALLEST_PIECE = 1000 };
 
 typedef struct {
     nc_exec_settings settings;
@@ -69,7 +71,7 @@ static nacre_status run_confined(program *self, nc_box *box, nc_arena *arena, na
     }
     if (self->proxy) self->settings.paths = with_path(arena, self->settings.paths, nc_proxy_path(self->proxy));
     self->request.files = &(nc_exec_tree){0};
-    self->request.most = (nc_exec_quota){LARGEST_DOWNLOAD, MOST_FILES};
+    self->request.most = (nc_exec_quota){self->proxy ? LARGEST_DOWNLOAD : LARGEST_CUT, MOST_FILES};
     self->request.is_cancelled = is_cancelled;
     self->request.user = self;
     await_program(self, box);
@@ -116,7 +118,7 @@ static nacre_status download(nacre_str *name, nacre_str *audio, nc_box *box, nc_
     self.request.argv = (const char *[]){
         "python3", "-I", "-c", NC_PROXY_LAUNCHER, nc_proxy_path(self.proxy),
         "yt-dlp", "--ignore-config", "--proxy", NC_PROXY_URL, "--no-playlist", "--playlist-items", "1", "--quiet",
-        "--no-warnings", "--max-filesize", "25M", "--format", "worstaudio/worst", "--output", "audio.%(ext)s", "--", link,
+        "--no-warnings", "--max-filesize", "200M", "--format", "worstaudio/worst", "--output", "audio.%(ext)s", "--", link,
         NULL};
     /* clang-format on */
     self.settings.timeout_ms = nacre_sandbox_limit(box->running, NC_LIT("wall_ms"));
@@ -127,7 +129,46 @@ static nacre_status download(nacre_str *name, nacre_str *audio, nc_box *box, nc_
     if (status == NACRE_OK && file && file->kind == NACRE_ENTRY_FILE && !strstr(file->path.ptr, ".part"))
         *name = nc_copy(arena, file->path), *audio = nc_copy(arena, file->data);
     else if (status == NACRE_OK)
-        status = nc_fail(err, NACRE_ELIMIT, "yt-dlp gave no audio; it may be larger than 25 MiB");
+        status = nc_fail(err, NACRE_ELIMIT, "yt-dlp gave no audio; it may be larger than 200 MiB");
+    nc_exec_result_dispose(&self.result);
+    return status;
+}
+
+/* Into ten minutes each, of about 2.4 MB. A name for the input lets ffmpeg seek, as MP4 needs. */
+static nacre_status cut(program *self, nc_box *box, nc_arena *arena, nacre_error *err) {
+    /* clang-format off */
+    static const char *argv[] = {
+        "ffmpeg", "-nostdin", "-loglevel", "error", "-filter_threads", "1", "-threads", "1", "-i", "/dev/stdin",
+        "-map", "0:a:0", "-map_metadata", "-1", "-ac", "1", "-ar", "16000", "-b:a", "32k",
+        "-f", "segment", "-segment_time", "600", "-reset_timestamps", "1", "%04d.mp3", NULL};
+    /* clang-format on */
+    self->request.argv = argv;
+    self->settings.timeout_ms = nacre_sandbox_limit(box->running, NC_LIT("wall_ms"));
+    nacre_status status = run_confined(self, box, arena, err);
+    if (status == NACRE_OK && !self->result.changes.count) status = nc_fail(err, NACRE_EINVAL, "ffmpeg found no sound");
+    if (status == NACRE_ELIMIT && strstr(err->message, "files_mb")) nc_error_set(err, "it lasts more than 4.5 hours");
+    if (status != NACRE_OK) nc_error_set(err, "cannot cut up audio of more than 25 MB: %s", err->message);
+    nc_exec_tree_sort(&self->result.changes);
+    return status;
+}
+
+static nacre_status transcribe_pieces(nacre_str *out, nc_box *box, nc_arena *arena, nacre_str audio, nacre_str language,
+                                      nacre_error *err) {
+    program self = {nc_exec_defaults(), {.input = audio}, "ffmpeg"};
+    nacre_status status = cut(&self, box, arena, err);
+    const nc_exec_tree *pieces = &self.result.changes;
+    nc_buf all = nc_new_text();
+    for (size_t i = 0; status == NACRE_OK && i < pieces->count; i++) {
+        nacre_str text, sound = pieces->entries[i].data;
+        /* The API refuses what is too short to hold a word. */
+        if (i && i == pieces->count - 1 && sound.len < SMALLEST_PIECE) break;
+        status = nc_transcribe(&text, box->agent, arena, NC_LIT(".mp3"), sound, language, box->deadline, err);
+        if (status == NACRE_OK)
+            nc_write(&all, "%s%t", i ? "\n" : "", nc_trim(text));
+        else
+            nc_error_set(err, "piece %zu of %zu: %s", i + 1, pieces->count, err->message);
+    }
+    *out = nc_keep(arena, &all);
     nc_exec_result_dispose(&self.result);
     return status;
 }
@@ -139,8 +180,11 @@ nacre_status nc_media_transcribe(nc_buf *out, nc_box *box, nc_arena *arena, cons
     nacre_status status = link.len ? nc_url_parse(&url, link, NULL, err) : read_file(&audio, box, arena, name, err);
     if (status == NACRE_OK && link.len) status = download(&name, &audio, box, arena, url.text.ptr, err);
     nc_url_dispose(&url);
-    if (status == NACRE_OK)
-        status = nc_transcribe(&text, box->agent, arena, name, audio, nc_text_at(args, "language"), err);
+    if (status != NACRE_OK) return status;
+    nacre_str language = nc_text_at(args, "language");
+    status = nc_transcriber_takes(box->agent, audio.len)
+                 ? nc_transcribe(&text, box->agent, arena, name, audio, language, box->deadline, err)
+                 : transcribe_pieces(&text, box, arena, audio, language, err);
     if (status == NACRE_OK) nc_write(out, "%T", text);
     return status;
 }

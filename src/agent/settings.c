@@ -114,6 +114,13 @@ static void take_telegram(nc_settings *out, reader *in, const nc_json *telegram)
         if (user->type != NC_JSON_NUMBER) refuse(in, user, "expected a user's number; names can change hands");
 }
 
+static void take_transcriber(nc_settings *out, reader *in, const nc_json *root) {
+    out->transcription_model = take_text(in, root, "transcription_model", "");
+    out->transcription_url = take_text(in, root, "transcription_url", "");
+    if (out->transcription_url.len && out->transcription_model.len)
+        refuse(in, nc_json_get(root, "transcription_url"), "give either this or transcription_model");
+}
+
 static void take_connection(nc_settings *out, reader *in, const nc_json *root) {
     out->proxy = take_text(in, root, "proxy", "");
     if (out->proxy.len && !strstr(out->proxy.ptr, "://"))
@@ -125,16 +132,31 @@ static void take_connection(nc_settings *out, reader *in, const nc_json *root) {
 }
 
 nacre_status nc_settings_load(nc_settings *out, nc_arena *arena, nacre_str path, nacre_str text, nacre_error *err) {
-    static const char *const keys[] = {
-        "version", "model",   "timezone",    "config",     "allow",          "limits",   "heartbeat",
-        "audit",   "stream",  "options",     "tool_calls", "context_tokens", "telegram", "transcription_model",
-        "proxy",   "headers", "renew_after", "clean_up"};
+    static const char *const keys[] = {"version",
+                                       "model",
+                                       "timezone",
+                                       "config",
+                                       "allow",
+                                       "limits",
+                                       "heartbeat",
+                                       "audit",
+                                       "stream",
+                                       "options",
+                                       "tool_calls",
+                                       "context_tokens",
+                                       "telegram",
+                                       "transcription_model",
+                                       "proxy",
+                                       "headers",
+                                       "renew_after",
+                                       "clean_up",
+                                       "transcription_url"};
     reader in = {arena, &out->document, err, nc_document_parse(&out->document, arena, path, text, err)};
     const nc_json *root = &out->document.root;
     if (take_count(&in, root, "version", 1) != 1) refuse(&in, root, "this file is from a later version of Nacre");
     expect_keys(&in, root, keys, NC_COUNT(keys));
     out->model = take_text(&in, root, "model", "");
-    out->transcription_model = take_text(&in, root, "transcription_model", "");
+    take_transcriber(out, &in, root);
     out->config = take_path(&in, root, "config");
     out->audit = take_path(&in, root, "audit");
     out->allow = take_allowances(&in, take(&in, root, "allow", NC_JSON_ARRAY));

@@ -56,7 +56,7 @@ const nc_agent_tool nc_agent_tools[] = {
      OBJECT(JSON("name", "hosts"), {"name": {"type": "string"},
                                     "hosts": {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": 10}}),
      NC_ASKS, nc_credentials_ask},
-    {"audio.transcribe", "Gives the words spoken in audio or video of up to 25 MiB: a file, or a url, also of a page on a media site.",
+    {"audio.transcribe", "Gives the words spoken in audio or video: a file, or a url, also of a page on a media site.",
      OBJECT("", {"path": {"type": "string"}, "url": {"type": "string"}, "language": {"type": "string", "pattern": "^[a-z]{2,3}$"}}), NC_ASKS, nc_media_transcribe, true},
     {"pdf.text", "Gives the text of a PDF file. A form feed ends each page.",
      OBJECT(JSON("path"), {"path": {"type": "string"}, "first_page": {"type": "integer", "minimum": 1, "maximum": 1000000},

@@ -208,9 +208,7 @@ static nacre_status step(turn *self, nacre_error *err) {
 }
 
 nacre_status nc_turn_run(nc_agent *agent, int64_t id, const nc_answer *answer, nacre_error *err) {
-    turn self = {agent,
-                 {agent, id, .deadline = nc_add_capped(nc_now(), nc_scale_capped(agent->settings.turn_ms, NC_MS))},
-                 .answer = answer};
+    turn self = {agent, {agent, id, .deadline = nc_agent_deadline(agent)}, .answer = answer};
     nc_change(&agent->db, "UPDATE sessions SET starts = iif(?, 2, starts + 1) WHERE id = ? AND starts > 0",
               NC_NUMBER(answer != NULL), NC_NUMBER(id));
     nacre_status status = NACRE_OK;

@@ -22,11 +22,11 @@ static nacre_str offer_of(nc_agent *agent, const nc_provider *provider) {
     if (nc_model_open(&model, agent, arena, name, NULL) != NACRE_OK) return NC_LIT("");
     /* A server of the user's own has models of its own. */
     if (provider->usual_model && strcmp(provider->name, "openai") == 0 && !nc_str_is(model.url, provider->url) &&
-        nc_model_request(&tags, &model, arena, NC_LIT("/models"), NC_LIT(""), NC_LIT(""), NULL) == NACRE_OK &&
-        nc_text_at(tags, "data.0.id").len && !nc_mentions(nc_format(arena, "%J", tags), provider->usual_model))
+        nc_model_get(&tags, &model, arena, NC_LIT("/models"), NULL) == NACRE_OK && nc_text_at(tags, "data.0.id").len &&
+        !nc_mentions(nc_format(arena, "%J", tags), provider->usual_model))
         return nc_format(arena, "openai/%t", nc_text_at(tags, "data.0.id"));
     if (provider->usual_model) return model.key.len ? name : NC_LIT("");
-    nc_model_request(&tags, &model, arena, NC_LIT("/../api/tags"), NC_LIT(""), NC_LIT(""), NULL);
+    nc_model_get(&tags, &model, arena, NC_LIT("/../api/tags"), NULL);
     NC_EACH (item, nc_at(tags, "models", NC_JSON_ARRAY)) {
         name = nc_format(arena, "%s/%t", provider->name, nc_text_at(item, "name"));
         if (!nc_mentions(name, "embed")) return name;

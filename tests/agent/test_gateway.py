@@ -154,6 +154,17 @@ def test_uploads_and_voice_notes(agent, gateway):
     assert "could not be read" in gateway.sent()["text"]
 
 
+def test_a_voice_note_can_go_to_a_whisper_asr_server(agent, gateway):
+    agent.configure(users=[OWNER], transcription_url=f"{agent.model.url}/asr")
+    gateway.start("heard")
+    gateway.say(voice={"file_id": "2"})
+    assert (gateway.sent()["text"], agent.last_result(), agent.model.path) == (
+        "heard",
+        "spoken words",
+        "/asr?output=json",
+    )
+
+
 def test_a_missed_one_off_is_late_and_a_failure_is_reported(agent, gateway):
     agent.run("cron", "add", "--at", "2099-01-01T09:00", "--message", "remind me", "--name", "Call")
     agent.sql("UPDATE jobs SET schedule = '2001-01-01T09:00', next = 978339600")

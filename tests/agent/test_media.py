@@ -1,9 +1,10 @@
-"""PDF text and media links. Bubblewrap is real. Stand-ins play a program that its input has taken over."""
+"""PDF text, media links and long audio. Bubblewrap is real. Stand-ins play a program that its input has taken over."""
 
 import json
 import shutil
 import subprocess
 import tempfile
+import wave
 from pathlib import Path
 
 import pytest
@@ -176,3 +177,54 @@ def test_a_link_must_be_http_and_approved(agent, programs):
     programs.configure(allow=[])
     assert "rejected" in programs.call("audio.transcribe", url=agent.site.url)
     assert agent.model.audio == []
+
+
+def heard(text):
+    return lambda handler: handler.send({"text": text})
+
+
+@pytest.fixture
+def large(agent, programs):
+    (agent.home / "files/a.wav").write_bytes(bytes(26 << 20))
+    return programs
+
+
+def test_large_audio_goes_in_pieces_in_order(agent, large):
+    large.stand_in("ffmpeg", "for n in 2 0 1; do printf 'piece %s%2000s' $n >000$n.mp3; done; echo >0003.mp3")
+    agent.model.outages += [heard(" one "), heard("two"), heard("three")]
+    assert large.call("audio.transcribe", path="a.wav", language="nb").strip() == "one\ntwo\nthree"
+    assert [b"piece %d" % n in form and b"\nnb\r" in form for n, form in enumerate(agent.model.audio)] == [True] * 3
+    agent.model.outages += [heard("one"), status(400, "Unreadable")]
+    assert "piece 2 of 4: openai: status 400: Unreadable" in large.call("audio.transcribe", path="a.wav")
+
+
+@pytest.mark.parametrize(
+    ("script", "message"),
+    [
+        ("exit 127", "25 MB: this needs ffmpeg"),
+        ("echo Invalid >&2; : >0.mp3; exit 1", "Invalid"),
+        (":", "no sound"),
+        ("truncate -s 33M 0.mp3 1.mp3", "more than 4.5 hours"),
+    ],
+)
+def test_audio_that_cannot_be_cut_sends_nothing(agent, large, script, message):
+    large.stand_in("ffmpeg", script)
+    assert (message in large.call("audio.transcribe", path="a.wav"), agent.model.audio) == (True, [])
+
+
+@pytest.mark.skipif(not Path("/usr/bin/ffmpeg").exists(), reason="ffmpeg is not installed")
+def test_the_real_ffmpeg_cuts_a_file_whose_index_is_at_its_end(agent, programs, tmp_path):
+    with wave.open(str(tmp_path / "a.wav"), "wb") as sound:
+        sound.setparams((1, 2, 22050, 0, "NONE", ""))
+        sound.writeframes(bytes(2 * 22050 * 630))
+    subprocess.run(["/usr/bin/ffmpeg", "-i", tmp_path / "a.wav", "-c", "copy", agent.home / "files/a.mov"], check=True)
+    assert programs.call("audio.transcribe", path="a.mov").strip() == "spoken words\nspoken words"
+    assert [round(len(form) * 8 / 32000) for form in agent.model.audio] == [600, 30]
+
+
+def test_a_whisper_asr_server_gets_audio_whole_and_no_key(agent, large):
+    large.configure(transcription_url=f"{agent.model.url}/asr?vad_filter=true")
+    agent.model.outages += [lambda handler: handler.send({"text": handler.headers.get("Authorization", "no key")})]
+    assert large.call("audio.transcribe", path="a.wav", language="nb").strip() == "no key"
+    assert agent.model.path == "/asr?vad_filter=true&output=json&language=nb"
+    assert [len(form) >> 20 for form in agent.model.audio] == [26]

@@ -116,6 +116,7 @@ def test_a_key_and_a_model_are_enough(agent):
         ({"telegram": {"users": ["someone"]}}, "a user's number"),
         ({"clean_up": {"script": "30d"}}, 'did you mean "scripts"'),
         ({"clean_up": {"jobs": "0d"}}, "not an interval"),
+        ({"transcription_url": "http://localhost/asr", "transcription_model": "groq/m"}, "either this"),
         ({"version": 2}, "later version"),
     ],
 )

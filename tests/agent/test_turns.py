@@ -54,6 +54,12 @@ def test_a_turn_is_limited(agent, limit):
     assert "turn_ms" in limit or f"its limit {min(limit)}" in done.stderr
 
 
+def test_the_configuration_can_give_a_run_less_time_than_the_turn(agent):
+    agent.configure({"limits": {"wall_ms": 50}})
+    assert agent.ask("go", run("await new Promise((done) => setTimeout(done, 50000))"), "late").stdout == "late\n"
+    assert "wall_ms" in agent.last_result()
+
+
 def test_only_what_is_allowed_goes_unasked(agent):
     agent.configure(allow=["web.fetch for 127.0.0.1"])
     other = agent.site.url.replace("127.0.0.1", "localhost")

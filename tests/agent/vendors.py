@@ -97,7 +97,12 @@ class Provider(Handler):
             return self.send(server.pages[self.path])
         if self.command == "GET":
             return self.send({"id": "m", "context_window": server.context})
-        if self.path.endswith("/audio/transcriptions"):
+        if self.path.startswith("/asr?") and ("output=json" not in self.path or b'name="audio_file"' not in self.raw):
+            return self.send({"detail": "Field required"}, 422)
+        if self.path.endswith("/audio/transcriptions") and len(self.raw) > 25 << 20:
+            return self.send({"error": {"message": "Maximum content size limit exceeded"}}, 413)
+        if self.path.endswith("/audio/transcriptions") or self.path.startswith("/asr?"):
+            server.path = self.path
             server.audio.append(self.raw)
             return server.outages.pop(0)(self) if server.outages else self.send({"text": "spoken words"})
         server.requests.append(self.body)

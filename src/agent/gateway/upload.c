@@ -43,6 +43,6 @@ nacre_status nc_upload_take(nacre_str *out, nc_gateway *gateway, nc_arena *arena
     *out = nc_format(arena, "%t%s[The user sent the file /workspace/%t]", caption, caption.len ? "\n" : "", path);
     /* Somebody else's words are not the user's request. */
     if (kind != 0 || nc_message_is_forwarded(message)) return NACRE_OK;
-    status = nc_transcribe(out, gateway->agent, arena, path, data, NC_LIT(""), err);
+    status = nc_transcribe(out, gateway->agent, arena, path, data, NC_LIT(""), nc_agent_deadline(gateway->agent), err);
     return status == NACRE_OK && !nc_trim(*out).len ? nc_fail(err, NACRE_EINVAL, "no words were heard in it") : status;
 }

@@ -68,7 +68,9 @@ void nc_model_keep_quirks(const nc_model *model, nc_arena *arena, unsigned quirk
 
 /* A request to the provider's API that gives JSON. With a `body_type` it is a POST, which is tried again. */
 nacre_status nc_model_request(const nc_json **out, const nc_model *model, nc_arena *arena, nacre_str path,
-                              nacre_str body_type, nacre_str body, nacre_error *err);
+                              nacre_str body_type, nacre_str body, int64_t deadline, nacre_error *err);
+nacre_status nc_model_get(const nc_json **out, const nc_model *model, nc_arena *arena, nacre_str path,
+                          nacre_error *err);
 /* Fails if the provider cannot be reached, or refuses the key. */
 nacre_status nc_model_check(const nc_model *model, nc_arena *arena, nacre_error *err);
 /* From the settings, or else as the provider says, or else a guess. */
@@ -76,6 +78,7 @@ int64_t nc_model_context_tokens(const nc_model *model, nc_arena *arena);
 
 /* transcribe.c. `name` is the file's, whose ending tells its format. `language` is a code such as nb, or empty. */
 nacre_status nc_transcribe(nacre_str *out, nc_agent *agent, nc_arena *arena, nacre_str name, nacre_str audio,
-                           nacre_str language, nacre_error *err);
+                           nacre_str language, int64_t deadline, nacre_error *err);
+bool nc_transcriber_takes(const nc_agent *agent, size_t bytes);
 
 #endif

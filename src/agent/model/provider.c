@@ -114,7 +114,7 @@ nacre_status nc_model_check(const nc_model *model, nc_arena *arena, nacre_error 
     const nc_json *answer;
     /* OpenRouter lists its models to anyone, and a server of the user's own may not list them at all. */
     nacre_str path = is_openrouter(model) ? NC_LIT("/key") : models_path(model);
-    nacre_status status = nc_model_request(&answer, model, arena, path, NC_LIT(""), NC_LIT(""), err);
+    nacre_status status = nc_model_get(&answer, model, arena, path, err);
     return status == NACRE_ENOTFOUND ? NACRE_OK : status;
 }
 
@@ -124,7 +124,7 @@ static int64_t ask_context(const nc_model *model, nc_arena *arena) {
                                       : nc_format(arena, "%t/%t%s", models_path(model), model->name,
                                                   is_openrouter(model) ? "/endpoints" : "");
     const nc_json *answer = NULL;
-    nc_model_request(&answer, model, arena, path, NC_LIT(""), NC_LIT(""), NULL);
+    nc_model_get(&answer, model, arena, path, NULL);
     int64_t found = is_ollama(model) ? 0 : find_context(answer, 0);
     NC_EACH (loaded, nc_at(answer, "models", NC_JSON_ARRAY)) {
         nacre_str name = nc_text_at(loaded, "name");
@@ -133,7 +133,7 @@ static int64_t ask_context(const nc_model *model, nc_arena *arena) {
     }
     if (found || wire != &nc_openai_wire || is_ollama(model)) return found;
     /* Some servers only list their models. */
-    nc_model_request(&answer, model, arena, models_path(model), NC_LIT(""), NC_LIT(""), NULL);
+    nc_model_get(&answer, model, arena, models_path(model), NULL);
     const nc_json *list = nc_at(answer, "data", NC_JSON_ARRAY);
     NC_EACH (item, list)
         if (list->array.count == 1 || nc_str_eq(nc_text_at(item, "id"), model->name)) found = find_context(item, 0);

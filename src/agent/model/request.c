@@ -9,7 +9,6 @@ enum { ATTEMPTS = 4, LONGEST_DETAIL = 400 };
 #define FIRST_PAUSE_NS (500 * NC_MS)
 #define LONGEST_PAUSE_NS (120 * NC_SECOND)
 #define LOOK_UP_NS (10 * NC_SECOND)
-#define UPLOAD_NS (120 * NC_SECOND)
 
 /* A provider may quote the key that it was sent. OpenRouter adds what its own provider said. */
 static nacre_str detail_of(const nc_model *model, nc_arena *arena, const nc_json *error, nacre_str otherwise) {
@@ -124,11 +123,9 @@ nacre_status nc_fault_outwait(const nc_model *model, nc_arena *arena, const nc_f
 }
 
 nacre_status nc_model_request(const nc_json **out, const nc_model *model, nc_arena *arena, nacre_str path,
-                              nacre_str body_type, nacre_str body, nacre_error *err) {
-    nc_http_request request = {.body = body,
-                               .deadline = nc_now() + (body_type.len ? UPLOAD_NS : LOOK_UP_NS),
-                               .is_cancelled = nc_agent_is_stopped,
-                               .user = model->agent};
+                              nacre_str body_type, nacre_str body, int64_t deadline, nacre_error *err) {
+    nc_http_request request = {
+        .body = body, .deadline = deadline, .is_cancelled = nc_agent_is_stopped, .user = model->agent};
     for (int attempt = 1;; attempt++) {
         nc_http_response response;
         nc_fault fault = nc_model_send(&response, model, arena, path, body_type, request);
@@ -141,4 +138,9 @@ nacre_status nc_model_request(const nc_json **out, const nc_model *model, nc_are
         nacre_status status = nc_fault_outwait(model, arena, &fault, attempt, request.deadline, err);
         if (status != NACRE_OK) return is_absent ? NACRE_ENOTFOUND : status;
     }
+}
+
+nacre_status nc_model_get(const nc_json **out, const nc_model *model, nc_arena *arena, nacre_str path,
+                          nacre_error *err) {
+    return nc_model_request(out, model, arena, path, NC_LIT(""), NC_LIT(""), nc_now() + LOOK_UP_NS, err);
 }
