@@ -15,7 +15,7 @@ from support import NACRE
 class Agent:
     def __init__(self, home, model, site, telegram):
         self.home, self.model, self.site, self.telegram = home, model, site, telegram
-        self.processes = []
+        self.processes, self.command = [], [NACRE]
         self.env = {"PATH": os.defpath, "NACRE_HOME": str(home), "TZ": "UTC", "TERM": "xterm", "OLLAMA_HOST": model.url}
         for name in ("OPENAI", "OPENROUTER", "DEEPSEEK", "GROQ", "ANTHROPIC", "GEMINI"):
             path = "" if name in ("ANTHROPIC", "GEMINI") else f"/{name.lower()}"
@@ -31,10 +31,10 @@ class Agent:
 
     def run(self, *words, **options):
         options = {"input": "", "capture_output": True, "text": True, "timeout": 60} | options
-        return subprocess.run([NACRE, *words], env=self.env, check=False, **options)
+        return subprocess.run([*self.command, *words], env=self.env, check=False, **options)
 
     def start(self, *words, **options):
-        self.processes.append(subprocess.Popen([NACRE, *words], env=self.env, **options))
+        self.processes.append(subprocess.Popen([*self.command, *words], env=self.env, **options))
         return self.processes[-1]
 
     def ask(self, text, *replies, more=()):

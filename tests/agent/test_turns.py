@@ -242,7 +242,7 @@ def test_compaction_keeps_a_short_last_turn_as_it_is(agent):
     assert [each["content"] for each in agent.model.requests[-1]["messages"][2:]] == ["and?", "Shall I?", "yes"]
 
 
-def test_a_full_disk_is_named_and_loses_nothing(agent):
+def test_a_limit_on_file_size_is_named_and_loses_nothing(agent):
     agent.ask("2+3", SUM, "Five.")
     done = agent.run(
         "agent", input="x" * 500_000, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (200_000,) * 2)

@@ -217,7 +217,7 @@ class Telegram(Handler):
     def respond(self):
         server = self.server
         if self.path.startswith(f"/file/bot{TOKEN}/"):
-            return self.send(b"file bytes")
+            return self.send(server.file)
         if not self.path.startswith(f"/bot{TOKEN}/"):
             return self.send({"ok": False, "description": "Unauthorized"}, 401)
         method = self.path.rpartition("/")[2]
@@ -263,5 +263,5 @@ def start_provider(certificate=None):
 
 
 def start_telegram(certificate=None):
-    state = {"updates": [], "calls": [], "refusals": [], "forgets_offsets": False, "count": 0}
+    state = {"updates": [], "calls": [], "refusals": [], "forgets_offsets": False, "count": 0, "file": b"file bytes"}
     return start(Telegram, certificate, sent=queue.Queue(), changed=threading.Condition(), **state)
