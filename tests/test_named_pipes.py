@@ -1,6 +1,7 @@
 """Named pipes and locks, where real bash cannot be asked: across runs, saves and mounts."""
 
 import nacre
+import pytest
 
 
 def test_a_named_pipe_is_saved_and_its_ends_close_with_the_run():
@@ -25,11 +26,26 @@ def test_an_open_that_waits_for_ever_is_a_deadlock():
         assert box.sh("echo $x >a & cat a").stdout == "kept\n"
 
 
-def test_an_open_that_waits_outlasts_a_suspended_run():
+@pytest.mark.parametrize(
+    "script",
+    [
+        "cat q & flock lock tool pay >result; cat result >q",
+        "cat q >/dev/null & echo a >q; wait; tool pay",
+        "echo a >q & sleep 0.01; cat q >/dev/null; tool pay",
+        "cat q & sleep 0.01; exec 3>q; tool pay >&3; exec 3>&-",
+        "cat q & sleep 0.01; kill $!; wait; tool pay",
+        "(trap : TERM; read x <q; echo $x) & sleep 0.01; kill $!; sleep 0.01; tool pay >q",
+        "cat /over/q & sleep 0.01; cat /over/empty; tool pay >/over/q",
+    ],
+    ids=["waiting", "met", "writer first", "open", "killed", "interrupted", "in a mount"],
+)
+def test_an_open_that_had_to_wait_is_replayed(script, tmp_path):
+    (tmp_path / "empty").touch()
     options = {"tools": {"pay": lambda: 7}, "guards": [{"tool": "pay", "then": "ask"}], "approve": "suspend"}
+    options["mounts"] = [{"host": str(tmp_path), "path": "/over"}]
     with nacre.Sandbox(**options) as box:
-        assert box.sh("mkfifo q; cat q & flock lock tool pay >result; cat result >q").status == "suspended"
-        loaded = nacre.Sandbox.load(box.save(), tools=options["tools"], approve="suspend")
+        assert box.sh(f"mkfifo q /over/q; {script}").status == "suspended"
+        loaded = nacre.Sandbox.load(box.save(), **options)
         assert loaded.resume({loaded.pending[0].id: True}).stdout == "7\n"
 
 

@@ -1,9 +1,10 @@
 /* The journal of one run: how it began, and all that it could not have worked out by itself.
  *
  * Processes affect each other only through system calls, so the order in which those complete is the whole schedule,
- * whatever the fuel of one build or another. The schedule also has what the caller did between them. What came from
- * outside during a call (the clock, random bytes, the host's files, the list of tools) passes the door, and is in
- * the inputs. In a replay the door gives the same again, and nothing outside is asked or changed. */
+ * whatever the fuel of one build or another. A call that waits must have had no effect yet, or count as two, as the
+ * open of a named pipe does. The schedule also has what the caller did between them. What came from outside during a
+ * call (the clock, random bytes, the host's files, the list of tools) passes the door, and is in the inputs. In a
+ * replay the door gives the same again, and nothing outside is asked or changed. */
 #ifndef NC_KERNEL_JOURNAL_H
 #define NC_KERNEL_JOURNAL_H
 

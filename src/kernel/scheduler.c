@@ -35,6 +35,7 @@ static void serve(nc_kernel *kernel, nc_process *process) {
     nc_exit *call = process->call;
     nc_journal *journal = kernel->run.journal;
     bool is_recorded = journal && !nc_syscall_is_private(process);
+    bool was_opening = process->opening.file;
     int64_t result = nc_syscall(kernel, process);
     if (process->state == NC_PROCESS_ENDED) {
         nc_journal_count(journal, process->pid, process->status);
@@ -44,6 +45,8 @@ static void serve(nc_kernel *kernel, nc_process *process) {
     if (result == NC_BLOCKED || result == NC_NEEDS_HOST) {
         process->state = result == NC_BLOCKED ? NC_PROCESS_BLOCKED : NC_PROCESS_RETRYING;
         process->changes_seen = kernel->run.changes;
+        /* The other end can see an open that waits, so its beginning has a place in the schedule too. */
+        if (process->opening.file && !was_opening) nc_journal_count(journal, process->pid, process->asked);
         return;
     }
     if (is_recorded) nc_journal_count(journal, process->pid, nc_mix_number(process->asked, (uint64_t)result));
@@ -97,6 +100,7 @@ static void advance(nc_kernel *kernel, nc_process *process) {
 void nc_run_alone(nc_kernel *kernel, nc_process *process, uint64_t calls) {
     nc_run *run = &kernel->run;
     run->current = process;
+    if (process->opening.file) serve(kernel, process); /* An earlier turn began this call. */
     while (run->journal->turn.calls < calls && process->state == NC_PROCESS_READY && !run->stopping &&
            !run->journal->past.is_bad)
         advance(kernel, process);
