@@ -1,5 +1,6 @@
 /* nacre agent, and nacre gateway. */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
@@ -100,12 +101,22 @@ static void print_result(nacre_str text) {
 #define RENEWED "NACRE_RENEWED"
 static char *renewal_words[] = {NULL, "gateway", NULL, NULL};
 
+/* Those that it was started with, which the settings may name. */
+static bool is_inherited[1024];
+
+/* libcurl makes some descriptors without this flag, and each start would add to them. */
+static void close_own_on_exec(void) {
+    for (int fd = 0; fd < (int)NC_COUNT(is_inherited); fd++)
+        if (!is_inherited[fd]) fcntl(fd, F_SETFD, FD_CLOEXEC);
+}
+
 /* Signals are held back, so that one which comes now is taken after the start. */
 static void renew(void) {
     char name[16] = {0};
     sigset_t stops, before;
     sigemptyset(&stops), sigaddset(&stops, SIGINT), sigaddset(&stops, SIGTERM), sigaddset(&stops, SIGHUP);
     pthread_sigmask(SIG_BLOCK, &stops, &before);
+    close_own_on_exec();
     if (!must_end() && prctl(PR_GET_NAME, name) == 0 && setenv(RENEWED, name, true) == 0)
         execv("/proc/self/exe", renewal_words);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
@@ -121,6 +132,7 @@ static nacre_status serve(nc_companion *self) {
                           .is_renewed = getenv(RENEWED),
                           .pairs_anew = nc_json_get(self->flags, "pair")};
     if (gateway.is_renewed) prctl(PR_SET_NAME, getenv(RENEWED));
+    for (int fd = 0; fd < (int)NC_COUNT(is_inherited); fd++) is_inherited[fd] = fcntl(fd, F_GETFD) == 0;
     renewal_words[0] = program_invocation_name;
     if (nc_json_get(self->flags, "model"))
         renewal_words[2] = (char *)nc_format(&self->agent.arena, "--model=%t", self->agent.settings.model).ptr;

@@ -2,7 +2,9 @@
 
 import html
 import json
+import os
 import re
+import signal
 import sys
 import threading
 import time
@@ -11,7 +13,7 @@ from pathlib import Path
 import pytest
 from chats import OWNER, STRANGER
 from support import ROOT
-from vendors import run
+from vendors import Telegram, run
 
 
 def test_nobody_is_served_until_paired_and_the_code_works_once(agent, gateway):
@@ -376,16 +378,20 @@ def has_libcurl(gateway):
     return "libcurl" in Path(f"/proc/{gateway.process.pid}/maps").read_text()
 
 
+def await_renewal(gateway):
+    deadline = time.monotonic() + 30
+    while has_libcurl(gateway):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
 def test_a_quiet_gateway_gives_back_what_its_turns_took(agent, gateway):
     agent.configure(users=[OWNER], allow=["web.fetch"], renew_after="1s")
     url = agent.site.url
     gateway.start(run(f"await web.fetch({{url: '{url}'}}); await fetch('{url}')"), "done", more=["--model", "groq/own"])
     gateway.say("go")
     question = gateway.sent()
-    deadline = time.monotonic() + 30
-    while has_libcurl(gateway):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+    await_renewal(gateway)
     gateway.press(question, "once")
     assert (gateway.sent()["text"], len(agent.site.seen), agent.model.requests[-1]["model"]) == ("done", 2, "own")
     assert Path(f"/proc/{gateway.process.pid}/comm").read_text() == "nacre\n"
@@ -394,6 +400,39 @@ def test_a_quiet_gateway_gives_back_what_its_turns_took(agent, gateway):
     gateway.settle()
     gateway.process.terminate()
     assert (gateway.process.wait(30), gateway.process.stderr.read()) == (0, "")
+
+
+def test_starting_afresh_leaves_no_descriptor_behind(agent, gateway):
+    agent.configure(users=[OWNER], allow=["web.fetch"], renew_after="1s")
+    gateway.start(*[run(f"await web.fetch({{url: '{agent.site.url}'}})"), "done"] * 2)
+    for _ in range(2):
+        gateway.say("go")
+        assert gateway.sent()["text"] == "done"
+        await_renewal(gateway)
+    gateway.settle()
+    gateway.process.send_signal(signal.SIGSTOP)
+    os.waitpid(gateway.process.pid, os.WUNTRACED)
+    facts = {path.name: path.read_text() for path in Path(f"/proc/{gateway.process.pid}/fdinfo").iterdir()}
+    lasting = {fd for fd, text in facts.items() if not int(re.search(r"flags:\s*(\d+)", text)[1], 8) & os.O_CLOEXEC}
+    assert lasting == {"0", "1", "2"}
+
+
+def test_starting_afresh_keeps_to_a_wait_that_telegram_asked_for(agent, gateway):
+    class Busy(Telegram):
+        def respond(self):
+            if not self.path.endswith("getUpdates") or not gateway.count("sendMessage") or refused_at:
+                return super().respond()
+            refused_at.append(time.monotonic())
+            return self.send({"ok": False, "parameters": {"retry_after": 4}}, 429)
+
+    refused_at = []
+    agent.telegram.RequestHandlerClass = Busy
+    agent.configure(users=[OWNER], renew_after="2s")
+    gateway.start("done")
+    gateway.say("go")
+    assert gateway.sent()["text"] == "done"
+    gateway.settle()
+    assert time.monotonic() >= refused_at[0] + 4
 
 
 def test_an_mcp_servers_tool_asks_and_the_server_outlasts_turns(agent, gateway):

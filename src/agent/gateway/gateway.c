@@ -2,6 +2,7 @@
 
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "agent/jobs.h"
 #include "agent/prompt.h"
@@ -104,7 +105,8 @@ static void renew(nc_gateway *self) {
     const nc_agent *agent = self->agent;
     self->renew_at = 0;
     if (!*self->pairing_code && !self->send_after && !self->delivered && !agent->host->server_count &&
-        (!agent->has_settings_file || is_unchanged(self, agent->settings_path)) &&
+        (agent->has_settings_file ? is_unchanged(self, agent->settings_path)
+                                  : access(agent->settings_path.ptr, F_OK)) &&
         (!agent->settings.config.len || is_unchanged(self, agent->settings.config)))
         self->renew();
 }
@@ -130,7 +132,7 @@ static nacre_status work(nc_gateway *self, nacre_error *err) {
     if (is_due && (status = nc_jobs_begin_due(self->agent, err)) != NACRE_OK) return status;
     if (is_due && (status = run_open_turn(&had_one, self, err)) == NACRE_OK) status = nc_outbox_flush(self, err);
     if (status != NACRE_OK) return status;
-    if (is_renewal_due(self)) renew(self);
+    if (is_renewal_due(self) && nc_now() >= self->poll_after) renew(self);
     if (self->token.len && nc_now() >= self->poll_after) {
         status = nc_inbox_fill(self, is_due ? 0 : POLL_SECONDS, is_due ? NULL : has_other_work, err);
         if (status != NACRE_OK && status != NACRE_ECONFIG) self->log(nacre_cstr(err->message));
