@@ -12,7 +12,7 @@ FUZZ_OUT := $(OUT)/fuzz
 # The puppet is the only guest, so that a run costs microseconds.
 FUZZ_OURS = $(call objects,$(addprefix tests/fuzz/,fuzz.c puppet.c writable.c) $(wildcard tests/fuzz/targets/*.c)) \
 	$(sort $(filter $(OBJ)/src/%,$(CORE_OBJECTS) $(HOST_OBJECTS) $(SERVE_OBJECTS))) \
-	$(call objects,$(addprefix src/agent/,$(addsuffix .c,crontab schedule text $(addprefix model/,anthropic fenced gemini openai wire))))
+	$(call objects,$(addprefix src/agent/,$(addsuffix .c,crontab schedule text link/forward link/link $(addprefix model/,anthropic fenced gemini openai wire))))
 FUZZ_REST = $(call guest_objects,puppet) $(SODIUM_PARTS:%=$(OBJ)/libsodium/%.o) $(patsubst %,$(OBJ)/llhttp/%.o,api http llhttp)
 # targets/s3.c plays the server, and nothing waits for it or for the disk.
 FUZZ_WRAPPED = $(call wrap,nc_http_send nc_back_off fsync)

@@ -58,23 +58,18 @@ static nacre_str read_head(char text[PIECE], nc_channel *from, const nc_http_req
     return NC_LIT("");
 }
 
-/* A request that is not CONNECT goes on to the server, as the only one on its connection. */
 static bool open_tunnel(tunnel *self, nc_url *url, nc_arena *arena, const nc_http_request *wait) {
     char head[PIECE];
-    nacre_str rest = read_head(head, &self->ends[0], wait), line = {0}, method = {0}, target = {0};
-    if (!nc_str_split(&line, &rest, '\n') || !nc_str_split(&method, &line, ' ') || !nc_str_split(&target, &line, ' '))
-        return false;
-    bool is_connect = nc_str_is(method, "CONNECT");
-    if (nc_url_parse(url, nc_format(arena, "%s%t", is_connect ? "https://" : "", target), NULL, NULL)) return false;
+    nacre_str onward;
+    if (!nc_forward_read(url, &onward, arena, read_head(head, &self->ends[0], wait))) return false;
     const nc_http_client *rules = self->proxy->rules;
     nacre_error problem;
     nacre_status status =
         nc_dial(&self->ends[1].fd, wait, !nc_url_matches(url, rules->allowed, rules->allowed_count), &problem);
     if (status == NACRE_EINVAL) self->refusal = problem;
     if (status != NACRE_OK) return give(&self->ends[0], NC_LIT("HTTP/1.1 403 Not reached\r\n\r\n"), wait), false;
-    if (is_connect) return give(&self->ends[0], NC_LIT("HTTP/1.1 200 OK\r\n\r\n"), wait);
-    nacre_str path = nc_str_from(nc_buf_str(&url->text), url->path_at);
-    return give(&self->ends[1], nc_format(arena, "%t %t %t\nConnection: close\r\n%t", method, path, line, rest), wait);
+    if (onward.len) return give(&self->ends[1], onward, wait);
+    return give(&self->ends[0], NC_LIT("HTTP/1.1 200 OK\r\n\r\n"), wait);
 }
 
 static void *serve_tunnel(void *user) {

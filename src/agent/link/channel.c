@@ -1,5 +1,6 @@
 /* A connection, plain or through the system's OpenSSL, which is loaded on first use. The numbers here are those of its
  * ABI, which is the same in 1.1 and 3. */
+#include <arpa/inet.h>
 #include <dlfcn.h>
 #include <errno.h>
 #include <sys/socket.h>
@@ -9,7 +10,7 @@
 
 enum { CTRL_MODE = 33, CTRL_SET_SERVER_NAME = 55, CTRL_SET_LEAST_VERSION = 123, CTRL_GET_LEAST_VERSION = 130 };
 enum { MODE_PARTIAL_WRITE = 1, MODE_RELEASE_BUFFERS = 0x10, VERIFY_PEER = 1, NO_PARTIAL_WILDCARDS = 4 };
-enum { WANT_READ = 2, WANT_WRITE = 3, TLS_1_2 = 0x303, LARGEST_PIECE = 1 << 20 };
+enum { WANT_READ = 2, WANT_WRITE = 3, CLOSED_WELL = 6, TLS_1_2 = 0x303, LARGEST_PIECE = 1 << 20 };
 
 #define FUNCTIONS(X)                                            \
     X(const void *, TLS_client_method, void)                    \
@@ -30,6 +31,7 @@ enum { WANT_READ = 2, WANT_WRITE = 3, TLS_1_2 = 0x303, LARGEST_PIECE = 1 << 20 }
     X(int, SSL_read, void *, void *, int)                       \
     X(int, SSL_write, void *, const void *, int)                \
     X(int, SSL_get_error, const void *, int)                    \
+    X(void *, SSL_get_peer_cert_chain, const void *)            \
     X(long, SSL_get_verify_result, const void *)                \
     X(const char *, X509_verify_cert_error_string, long)        \
     X(void, ERR_clear_error, void)                              \
@@ -78,7 +80,9 @@ static nacre_status await(const nc_channel *self, short events, const nc_http_re
 static bool expect_host(void *tls, const char *host) {
     char name[NC_HOST_MAX] = {0};
     memcpy(name, host + (*host == '['), strcspn(host + (*host == '['), "]"));
-    if (ssl.X509_VERIFY_PARAM_set1_ip_asc(ssl.SSL_get0_param(tls), name) == 1) return true;
+    /* OpenSSL 1.1 would take a name such as 1.2.3.4.example.com for an address. */
+    if (*host == '[' || inet_pton(AF_INET, name, &(struct in_addr){0}) == 1)
+        return ssl.X509_VERIFY_PARAM_set1_ip_asc(ssl.SSL_get0_param(tls), name) == 1;
     ssl.SSL_set_hostflags(tls, NO_PARTIAL_WILDCARDS);
     return *name && *name != '.' && ssl.SSL_set1_host(tls, name) == 1 &&
            ssl.SSL_ctrl(tls, CTRL_SET_SERVER_NAME, 0, name) == 1;
@@ -100,6 +104,9 @@ static nacre_status shake_hands(nc_channel *self, const nc_http_request *request
     if (fault)
         return nc_fail(err, NACRE_ECONFIG, "the certificate of %s is refused: %s", host,
                        ssl.X509_verify_cert_error_string(fault));
+    /* The system's settings may allow anonymous ciphers, with which there is nothing to verify. */
+    if (result == 1 && !ssl.SSL_get_peer_cert_chain(self->tls))
+        return nc_fail(err, NACRE_ESYSTEM, "%s shows no certificate", host);
     if (result == 1) return NACRE_OK;
     const char *reason = ssl.ERR_reason_error_string(ssl.ERR_get_error());
     return nc_fail(err, NACRE_ESYSTEM, "TLS with %s failed: %s", host, reason ? reason : "the connection closed");
@@ -154,7 +161,10 @@ nacre_status nc_channel_read(char *out, size_t *len, nc_channel *channel, const 
         ssize_t got = channel->tls ? (ssl.ERR_clear_error(), ssl.SSL_read(channel->tls, out, (int)room))
                                    : recv(channel->fd, out, room, 0);
         if (got > 0) return *len = (size_t)got, NACRE_OK;
-        if ((events = awaited(channel, got, POLLIN))) status = await(channel, events, request, err);
+        if ((events = awaited(channel, got, POLLIN)))
+            status = await(channel, events, request, err);
+        else
+            channel->is_cut = channel->tls ? ssl.SSL_get_error(channel->tls, (int)got) != CLOSED_WELL : got < 0;
     }
     *len = 0;
     return status;

@@ -2,6 +2,7 @@
 
 #include <llhttp.h>
 #include <stdlib.h>
+#include <strings.h>
 
 #include "agent/text.h"
 #include "base/clock.h"
@@ -86,6 +87,7 @@ static int on_status_end(llhttp_t *parser) {
 static int on_body(llhttp_t *parser, const char *at, size_t len) {
     reader *self = parser->data;
     const nc_http_request *request = self->request;
+    if (parser->status_code < 200) return llhttp_set_error_reason(parser, "an interim answer has a body"), HPE_USER;
     nc_buf_add(&self->response->body, (nacre_str){at, len});
     if (self->response->body.status != NACRE_OK) return HPE_USER;
     self->is_satisfied = request->on_data && !request->on_data(self->response, request->user);
@@ -126,6 +128,8 @@ static nacre_status read_response(reader *self, nc_channel *channel, nacre_error
         size_t len = sizeof piece;
         nacre_status status = nc_channel_read(piece, &len, channel, self->request, err);
         if (status != NACRE_OK) return status;
+        /* A body that only the connection's end delimits could be cut short by anyone. An error's is worth having. */
+        if (channel->is_cut && self->parser.status_code < 400) return explain(self, true, err);
         llhttp_errno_t result = len ? llhttp_execute(&self->parser, piece, len) : llhttp_finish(&self->parser);
         self->can_be_reused &= len && llhttp_get_error_pos(&self->parser) == piece + len;
         if (self->is_complete || self->is_satisfied) return NACRE_OK;
@@ -133,18 +137,31 @@ static nacre_status read_response(reader *self, nc_channel *channel, nacre_error
     }
 }
 
+static const nc_http_header *find_header(const nc_http_request *request, const char *name) {
+    for (size_t i = 0; i < request->header_count; i++) {
+        nacre_str given = request->headers[i].name;
+        if (given.len == strlen(name) && strncasecmp(given.ptr, name, given.len) == 0) return &request->headers[i];
+    }
+    return NULL;
+}
+
+static void add_unless_given(nc_buf *text, const nc_http_request *request, const char *name, nacre_str value) {
+    if (!find_header(request, name)) nc_write(text, "%s: %t\r\n", name, value);
+}
+
 static nacre_status write_request(nacre_str *out, nc_arena *arena, const nc_http_request *request, nacre_error *err) {
-    nc_curl_list *headers = NULL;
-    nacre_status status = nc_head_write(&headers, arena, request, err);
+    /* This checks the headers. Its list is in libcurl's own notation. */
+    nacre_status status = nc_head_write(&(nc_curl_list *){NULL}, arena, request, err);
     nacre_str origin = nc_url_origin(request->url);
     nc_buf text = nc_new_text();
-    nc_write(&text, "%s %t HTTP/1.1\r\nHost: %t\r\nUser-Agent: nacre/" NACRE_VERSION "\r\n", request->method,
-             nc_str_from(nc_buf_str(&request->url->text), origin.len),
-             nc_str_from(origin, strlen(request->url->is_secure ? "https://" : "http://")));
-    nc_buf_adds(&text, "Accept: */*\r\nAccept-Encoding: identity\r\n");
-    /* Those without a value are only instructions to libcurl. */
-    for (; headers; headers = headers->next)
-        if (strstr(headers->text, ": ")) nc_write(&text, "%s\r\n", headers->text);
+    nc_write(&text, "%s %t HTTP/1.1\r\n", request->method, nc_str_from(nc_buf_str(&request->url->text), origin.len));
+    add_unless_given(&text, request, "Host",
+                     nc_str_from(origin, strlen(request->url->is_secure ? "https://" : "http://")));
+    add_unless_given(&text, request, "User-Agent", NC_LIT("nacre/" NACRE_VERSION));
+    add_unless_given(&text, request, "Accept", NC_LIT("*/*"));
+    add_unless_given(&text, request, "Accept-Encoding", NC_LIT("identity"));
+    for (size_t i = 0; i < request->header_count; i++)
+        nc_write(&text, "%t: %t\r\n", request->headers[i].name, nc_trim(request->headers[i].value));
     if (strcmp(request->method, "GET") != 0) nc_write(&text, "Content-Length: %d\r\n", (int64_t)request->body.len);
     nc_write(&text, "\r\n%t", request->body);
     *out = nc_keep(arena, &text);
@@ -174,6 +191,10 @@ static bool is_this_machine(const char *host) {
 }
 
 nacre_status nc_link_send(nc_http_response *out, nc_link *link, const nc_http_request *request, nacre_error *err) {
+    const nc_http_header *framing = find_header(request, "Content-Length");
+    *out = (nc_http_response){0};
+    if (framing || (framing = find_header(request, "Transfer-Encoding")))
+        return nc_fail(err, NACRE_EINVAL, "the header %.*s cannot be set", NC_FMT(framing->name));
     const char *proxy = is_this_machine(request->url->host) ? NULL : link->proxy;
     if (proxy || (request->url->is_secure && !nc_channel_has_tls())) {
         link->fallback.reaches_anywhere = true;

@@ -6,11 +6,13 @@
 
 #include <poll.h>
 
+#include "base/arena.h"
 #include "net/http.h"
 
 typedef struct {
     int fd;
-    void *tls; /* or NULL */
+    void *tls;   /* or NULL */
+    bool is_cut; /* a read found it ended by a reset, a fault, or without TLS's own goodbye */
 } nc_channel;
 
 typedef struct nc_idle_channel nc_idle_channel;
@@ -35,6 +37,10 @@ nacre_status nc_await(struct pollfd *fds, size_t count, int64_t enough, const nc
                       nacre_error *err);
 /* Gives a socket that does not block. With `is_guarded`, only a public address is connected to. */
 nacre_status nc_dial(int *out, const nc_http_request *request, bool is_guarded, nacre_error *err);
+
+/* forward.c. Gives where a request to a proxy leads, and what to send there: nothing for CONNECT, and otherwise the
+ * request, as the only one on its connection. `url` starts zeroed; dispose of it in every case. */
+bool nc_forward_read(nc_url *url, nacre_str *onward, nc_arena *arena, nacre_str head);
 
 /* channel.c */
 
