@@ -4,4 +4,4 @@
 test test-python bench: $(DEPS)/programs/minio.stamp
 
 workspace-soak:
-	$(Q)NACRE_SOAK=1 $(MAKE) test-python PYTEST='tests/workspace -k "test_faults or test_kills" -s'
+	$(Q)NACRE_SOAK=1 $(MAKE) test-python PYTEST='tests/workspace -k "test_faults or test_kills or test_a_silent_store" -s'

@@ -56,12 +56,28 @@ static nc_mcp_answer ask_in_request(nc_mcp_request *request) {
     return is_shown ? NC_MCP_UNANSWERED : NC_MCP_TOO_LONG_TO_SHOW;
 }
 
+static bool can_show(const nacre_approval *approval) {
+    nc_buf question = nc_buf_make(NULL, SIZE_MAX);
+    bool is_whole = nc_mcp_write_question(&question, nacre_approval_tool(approval), nacre_approval_args(approval));
+    nc_buf_dispose(&question);
+    return is_whole;
+}
+
+/* A request tries to store its run only once, or a script could have itself saved for each of a thousand calls. */
+static void ask_from_vault(nc_mcp_run *run) {
+    nc_mcp_answer answer = can_show(run->approval) ? run->obstacle : NC_MCP_TOO_LONG_TO_SHOW;
+    if (answer == NC_MCP_UNANSWERED)
+        nacre_approval_answer(run->approval, &(nacre_decision){sizeof(nacre_decision), NACRE_SUSPEND}, NULL);
+    else
+        nc_mcp_decide(run->approval, answer);
+    run->approval = NULL;
+}
+
 /* Afterwards the request may have lost its run, and been answered. */
 static void ask(nc_mcp_request *request) {
     nc_mcp_run *run = request->run;
     if (nc_mcp_is_saveable(request)) {
-        nacre_approval_answer(run->approval, &(nacre_decision){sizeof(nacre_decision), NACRE_SUSPEND}, NULL);
-        run->approval = NULL;
+        ask_from_vault(run);
         return;
     }
     run->answer_by = nc_add_capped(nc_now(), run->tenant->options.approval_ns);
@@ -118,39 +134,27 @@ void nc_mcp_take_answer(nc_mcp_request *request) {
         ask(request);
 }
 
-/* The person is asked about one call at a time: the first. It lives in the request's arena. */
-static const nc_json *first_pending(nc_mcp_request *request) {
-    nacre_bytes json;
-    if (nacre_sandbox_suspension(&json, request->session->sandbox, NULL) != NACRE_OK) return NULL;
-    nacre_str text = nc_arena_copy(&request->message.arena, (nacre_str){json.ptr, json.len});
-    nacre_bytes_free(&json);
-    nc_json root;
-    if (!text.ptr || nc_json_parse(&root, &(nc_json_reader){&request->message.arena}, text) != NACRE_OK) return NULL;
-    const nc_json *pending = nc_rpc_member(&root, "pending", NC_JSON_ARRAY);
-    return pending && pending->array.count ? pending->array.items : NULL;
-}
-
+/* The person is asked about one call at a time: the first. */
 bool nc_mcp_hold_answer(nc_mcp_request *request) {
-    const nc_json *call = first_pending(request);
-    request->run->answered_call = (uint64_t)nc_rpc_count(nc_json_get(call, "id"));
-    request->run->answer = given_answer(request);
-    return call != NULL;
+    nc_mcp_run *run = request->run;
+    run->answered_call = run->tenant->options.vault->first_pending(&(nacre_str){0}, NULL, run->session->sandbox);
+    run->answer = given_answer(request);
+    return run->answered_call != 0;
 }
 
 bool nc_mcp_store_and_ask(nc_buf *response, nc_mcp_request *request) {
     nc_mcp_run *run = request->run;
-    const nc_json *call = first_pending(request);
+    const nc_mcp_vault *vault = run->tenant->options.vault;
     nc_buf args = *response = nc_buf_make(NULL, SIZE_MAX);
-    if (call) nc_json_write(&args, nc_json_get(call, "args"), NULL);
-    run->answer = call && args.status == NACRE_OK
-                      ? write_input_required(response, request, nc_rpc_text(call, "tool"), nc_buf_str(&args))
-                      : NC_MCP_CANNOT_STORE;
+    nacre_str tool;
+    run->obstacle = vault->first_pending(&tool, &args, run->session->sandbox) && args.status == NACRE_OK
+                        ? write_input_required(response, request, tool, nc_buf_str(&args))
+                        : NC_MCP_CANNOT_STORE;
     nc_buf_dispose(&args);
-    run->answered_call = call ? (uint64_t)nc_rpc_count(nc_json_get(call, "id")) : 0;
-    if (run->answer == NC_MCP_UNANSWERED) {
-        nacre_status status = run->tenant->options.vault->keep(request, nc_buf_str(&run->ticket), &(nacre_error){""});
+    if (run->obstacle == NC_MCP_UNANSWERED) {
+        nacre_status status = vault->keep(request, nc_buf_str(&run->ticket), &(nacre_error){""});
         if (status == NACRE_OK) return true;
-        run->answer = status == NACRE_ELOCKED ? NC_MCP_TOO_MANY_WAITING : NC_MCP_CANNOT_STORE;
+        run->obstacle = status == NACRE_ELOCKED ? NC_MCP_TOO_MANY_WAITING : NC_MCP_CANNOT_STORE;
     }
     nc_buf_dispose(response);
     return false;

@@ -140,8 +140,11 @@ static void add_notices(nc_buf *out, nc_mcp_session *session) {
 static bool keep_work(nc_buf *out, nc_mcp_request *request, nacre_run_status status) {
     nc_mcp_session *session = request->session;
     const nc_mcp_vault *vault = session->tenant->options.vault;
-    if (request->run->is_starved) {
-        nc_buf_adds(out, "\n[The server is short of memory, so it cancelled this run and kept nothing of it.]");
+    bool is_starved = request->run->is_starved;
+    /* What is stored must fit again, or every later run would be refused. */
+    if (is_starved || (session->workspace && nc_mcp_session_is_too_large(session))) {
+        nc_buf_addf(out, "\n[The server is short of memory, so it %s.]",
+                    is_starved ? "cancelled this run and kept nothing of it" : "kept nothing of this run");
         nc_mcp_session_empty(session);
         return false;
     }

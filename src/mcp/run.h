@@ -20,7 +20,7 @@ int64_t nc_mcp_await_answer(nc_mcp_request *request);
 void nc_mcp_withdraw_question(nc_mcp_request *request);
 
 /* Puts a suspended run in the vault, and gives the response that asks about it. If that cannot be done it returns
- * false, and the call will be rejected when the run goes on. */
+ * false, and when the run goes on, every call that needs approval is rejected. */
 bool nc_mcp_store_and_ask(nc_buf *response, nc_mcp_request *request);
 /* For a run from the vault: keeps the retry's answer until its call comes up again. False if no call is pending. */
 bool nc_mcp_hold_answer(nc_mcp_request *request);

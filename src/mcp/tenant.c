@@ -72,6 +72,13 @@ static bool is_overweight(const nc_mcp_tenant *tenant) {
     return tenant->weight > memory->most_of_a_tenant || memory->used > memory->most;
 }
 
+static int64_t most_alone(const nc_mcp_memory *memory) { return NC_MIN(memory->most_of_a_tenant, memory->most); }
+
+bool nc_mcp_session_is_too_large(const nc_mcp_session *session) {
+    const nc_mcp_memory *memory = session->tenant->options.memory;
+    return memory && memory->weigh(session->sandbox) > most_alone(memory);
+}
+
 bool nc_mcp_session_weigh(nc_mcp_session *session, size_t more) {
     nc_mcp_tenant *tenant = session->tenant;
     if (!tenant->options.memory) return true;
@@ -81,8 +88,7 @@ bool nc_mcp_session_weigh(nc_mcp_session *session, size_t more) {
         nc_mcp_session *retired = NULL;
         pthread_mutex_lock(&tenant->lock);
         /* Ending others would be for nothing if it is too large alone. */
-        if (session->weight <= NC_MIN(tenant->options.memory->most_of_a_tenant, tenant->options.memory->most))
-            retire_oldest(tenant, &retired);
+        if (session->weight <= most_alone(tenant->options.memory)) retire_oldest(tenant, &retired);
         pthread_mutex_unlock(&tenant->lock);
         if (!retired) return false;
         free_sessions(retired);

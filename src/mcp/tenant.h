@@ -47,6 +47,7 @@ typedef struct nc_mcp_run {
     int64_t answer_by;
     nc_mcp_answer answer; /* for that call, when a run from the vault comes to it again */
     uint64_t answered_call;
+    nc_mcp_answer obstacle; /* why it could not be put in the vault */
     /* While it is suspended: */
     struct nc_mcp_run *next;
     char token[NC_MCP_TOKEN_SIZE];
@@ -84,6 +85,8 @@ void nc_mcp_session_leave(nc_mcp_request *request);
 /* For its holder. Counts its sandbox, and `more` bytes. If it has grown past a bound, the tenant's idle sessions make
  * way, and it returns false if that is not enough. */
 bool nc_mcp_session_weigh(nc_mcp_session *session, size_t more);
+/* For its holder. Whether its sandbox would pass a bound even if there were no other. */
+bool nc_mcp_session_is_too_large(const nc_mcp_session *session);
 /* For its holder, between runs. Frees its sandbox. */
 void nc_mcp_session_empty(nc_mcp_session *session);
 

@@ -27,6 +27,9 @@ struct nc_mcp_vault {
     /* Leaves word for the process that has the client's request. With NC_MCP_UNANSWERED, the request `id` is cancelled.
      * Otherwise `id` is a question's. */
     nacre_status (*relay)(nc_mcp_request *request, nacre_str id, nc_mcp_answer answer, nacre_error *err);
+
+    /* nc_sandbox_first_pending(), which is not in nacre.h. */
+    uint64_t (*first_pending)(nacre_str *tool, nc_buf *args, const nacre_sandbox *sandbox);
 };
 
 #endif

@@ -47,6 +47,10 @@ bool nc_sandbox_reaches(const nacre_sandbox *sandbox, const char *path) {
     return true;
 }
 
+void nc_sandbox_write_marks(nc_buf *out, const nacre_sandbox *sandbox) {
+    nc_gate_write_marks(out, sandbox->gate, NC_LIT(""));
+}
+
 void nc_sandbox_set_treasurer(nacre_sandbox *sandbox, nc_treasurer *treasurer) { sandbox->treasurer = treasurer; }
 
 static bool is_allowed(const nc_hearing *hearing) {

@@ -15,6 +15,11 @@ bool nc_sandbox_reaches(const nacre_sandbox *sandbox, const char *path);
 nacre_status nc_sandbox_save_work(nacre_bytes *out, nacre_sandbox *sandbox, nacre_error *err);
 nacre_status nc_sandbox_load_work(nacre_sandbox *sandbox, nacre_str save, nacre_error *err);
 
+/* The id of the first call that a suspended run waits for, or 0. Its arguments are appended, unless `args` is NULL. */
+uint64_t nc_sandbox_first_pending(nacre_str *tool, nc_buf *args, const nacre_sandbox *sandbox);
+/* Appends its family's marks as a JSON list. */
+void nc_sandbox_write_marks(nc_buf *out, const nacre_sandbox *sandbox);
+
 /* ---- Budgets and marks that are kept elsewhere ---- */
 
 /* A call that is before the gate, and that a budget or a mark bears on. */

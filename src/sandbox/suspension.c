@@ -118,6 +118,14 @@ void nc_suspension_write_pending(nc_buf *out, const nacre_sandbox *sandbox) {
     nc_buf_addc(out, ']');
 }
 
+uint64_t nc_sandbox_first_pending(nacre_str *tool, nc_buf *args, const nacre_sandbox *sandbox) {
+    waiting_call call;
+    if (!sandbox->suspension.is_on || !take_call(&call, &(nc_wire){nc_buf_str(&sandbox->suspension.calls)})) return 0;
+    *tool = call.tool;
+    if (args) nc_secrets_scrub_json(args, sandbox->secrets, call.args);
+    return call.ticket.id;
+}
+
 nacre_status nacre_sandbox_suspension(nacre_bytes *out, const nacre_sandbox *sandbox, nacre_error *err) {
     nc_buf json = nc_buf_make(NULL, SIZE_MAX);
     if (sandbox->suspension.is_on) {

@@ -8,8 +8,10 @@
 #include "workspace/jobs.h"
 #include "workspace/sealed.h"
 
-/* A token's record has a bound of its own, so that its holders cannot crowd other tokens out of the book. */
-enum { RECORD_MAX = 4 << 20, BOOK_DIGITS = 2, CONTENTION_SECONDS = 60, LOOK_MS = 5, LISTING_MAX = 1 << 16 };
+/* A token's record has a bound of its own, so that its holders cannot crowd other tokens out of the book. Its narrowed
+ * copies have a lower one, so that they cannot crowd it out either. */
+enum { RECORD_MAX = 4 << 20, RECORD_MAX_OF_A_COPY = 3 << 20 };
+enum { BOOK_DIGITS = 2, CONTENTION_SECONDS = 60, LOOK_MS = 5, LISTING_MAX = 1 << 16 };
 
 typedef struct transaction {
     nc_store *store;
@@ -112,16 +114,27 @@ static void write_blocks(nc_buf *out, const transaction *self, const nc_json *re
     nc_book_write_others(out, &self->book, records, keys, written, written == 0);
 }
 
+/* An account can outlive its record, and would not record again the marks that it has recorded before. */
+static void write_marks(nc_buf *out, const transaction *self, const nc_json *before) {
+    if (self->hearing) {
+        nc_hearing_write_marks(out, self->hearing);
+    } else if (before) {
+        nc_json_write(out, nc_json_get(before, "marks"), NULL);
+    } else {
+        pthread_mutex_lock(&self->account->lock);
+        nc_sandbox_write_marks(out, self->account->sandbox);
+        pthread_mutex_unlock(&self->account->lock);
+    }
+}
+
 static nacre_status write_record(transaction *self, nacre_error *err) {
     const nc_account *root = self->account->root;
     const nc_json *before = nc_book_find(&self->book, self->book.tokens, root->key.digits);
     int64_t expires = root->expires;
-    nc_buf out = nc_buf_make(NULL, RECORD_MAX);
+    size_t most = self->account->parent ? RECORD_MAX_OF_A_COPY : RECORD_MAX;
+    nc_buf out = nc_buf_make(NULL, most);
     nc_buf_addf(&out, "{\"expires\":%" PRId64 ",\"marks\":", NC_MAX(expires, nc_book_expiry(before)));
-    if (self->hearing)
-        nc_hearing_write_marks(&out, self->hearing);
-    else
-        nc_json_write(&out, before ? nc_json_get(before, "marks") : &(nc_json){NC_JSON_ARRAY}, NULL);
+    write_marks(&out, self, before);
     nc_buf_adds(&out, ",\"server\":");
     write_used(&out, self, 0, nc_json_get(before, "server"));
     nc_buf_adds(&out, ",\"blocks\":{");
@@ -130,8 +143,7 @@ static nacre_status write_record(transaction *self, nacre_error *err) {
     nacre_status status = out.status;
     if (status == NACRE_OK) nc_book_format(&self->next, &self->book, self->writer, root->key.digits, nc_buf_str(&out));
     nc_buf_dispose(&out);
-    if (status == NACRE_ELIMIT)
-        return nc_fail(err, status, "the token's budgets take up over %d MiB", RECORD_MAX >> 20);
+    if (status == NACRE_ELIMIT) return nc_fail(err, status, "the token's budgets take up over %zu MiB", most >> 20);
     return status == NACRE_OK ? status : nc_out_of_memory(err);
 }
 
@@ -182,14 +194,14 @@ static nacre_status extend(transaction *self, nacre_error *err) {
     return is_behind ? write_record(self, err) : NACRE_OK;
 }
 
-/* A token with no budget and no `after` guard needs its marks only for copies that have one, and those see to it. */
+/* A token with no budget and no `after` guard needs a record too: it has the marks, for copies that add such a guard.
+ */
 nacre_status nc_budgets_renew(nc_account *account, nacre_error *err) {
-    int64_t expires = account->expires, recorded = account->recorded_expiry;
-    bool has_memory = recorded != 0;
-    for (const nc_account *block = account; block; block = block->parent) has_memory |= block->has_memory;
+    int64_t expires = account->expires;
+    if (account->recorded_expiry >= expires) return NACRE_OK;
     transaction self = begin(account, NULL);
     self.change = extend;
-    nacre_status status = has_memory && recorded < expires ? transact(&self, err) : NACRE_OK;
+    nacre_status status = transact(&self, err);
     if (status == NACRE_OK) account->recorded_expiry = expires;
     return status;
 }

@@ -67,6 +67,11 @@ static bool make_room(const nc_lodging *self, nc_roster *roster) {
     return true;
 }
 
+/* Nothing renews a hold while a parcel is uploaded, so a slot of any kind must outlast it. */
+static void put_off(const nc_lodging *self, const nc_roster *roster, nc_slot *slot) {
+    slot->until_ms = from_now(self, roster, self->options->session_idle_ns / NC_MS);
+}
+
 static nacre_status add_slot(nc_slot **out, const nc_lodging *self, nc_roster *roster, nacre_error *err) {
     bool is_session = self->kind == NC_SLOT_SESSION;
     if (is_session && !make_room(self, roster))
@@ -75,7 +80,7 @@ static nacre_status add_slot(nc_slot **out, const nc_lodging *self, nc_roster *r
     if (ended) nc_roster_remove(roster, ended);
     if ((*out = nc_roster_add(roster, self->kind, &self->key)) == NULL) return nc_out_of_memory(err);
     (*out)->value = ended ? NC_HAD_EXPIRED : NC_WAS_KEPT;
-    if (is_session) (*out)->until_ms = from_now(self, roster, self->options->session_idle_ns / NC_MS);
+    put_off(self, roster, *out);
     return NACRE_OK;
 }
 
@@ -118,7 +123,7 @@ static nacre_status renew(nc_roster *roster, void *context, nacre_error *err) {
     nc_slot *slot = find_own(self, roster);
     if (!slot) return taken_over(err);
     slot->held_until_ms = from_now(self, roster, lease_ms(self));
-    if (slot->kind == NC_SLOT_SESSION) slot->until_ms = from_now(self, roster, self->options->session_idle_ns / NC_MS);
+    put_off(self, roster, slot);
     roster->is_changed = true;
     return NACRE_OK;
 }
@@ -192,6 +197,9 @@ static nacre_status fill(nc_roster *roster, void *context, nacre_error *err) {
 nacre_status nc_lodging_fill(nc_lodging *self, nacre_str data, nacre_error *err) {
     nacre_status status = nc_parcel_write(&self->parcel, self->shelf->store, self->holder, data, err);
     if (status == NACRE_OK) status = apply(self, fill, err);
+    /* After any other failure the roster may name it, so that is left to a sweep. */
+    if (status == NACRE_ELOCKED || status == NACRE_ENOTFOUND)
+        nc_parcel_delete(self->shelf->store, self->parcel.text, NULL);
     self->is_held &= status != NACRE_OK && status != NACRE_ENOTFOUND;
     return status;
 }

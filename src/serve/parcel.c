@@ -13,6 +13,8 @@ void nc_parcel_format(nc_buf *out, const nc_parcel *parcel) {
     for (size_t i = 0; i < NC_MCP_KEPT_OUTPUTS; i++) nc_buf_addf(out, "%s%" PRIu64, i ? "," : "", parcel->outputs[i]);
     nc_buf_addc(out, ']');
     for (size_t i = 0; i < PART_COUNT; i++) nc_buf_addf(out, ",\"%s\":%zu", part_names[i], parts[i].len);
+    if (parcel->notice) nc_buf_addf(out, ",\"notice\":%" PRId64, parcel->notice);
+    if (parcel->draft_lost) nc_buf_adds(out, ",\"draft_lost\":1");
     nc_buf_addc(out, '}');
     nc_seal(out);
     for (size_t i = 0; i < PART_COUNT; i++) nc_buf_add(out, parts[i]);
@@ -28,6 +30,8 @@ static bool parse_members(nc_parcel *out, const nc_json *head, nacre_str rest) {
         if (number < 0) return false;
         out->outputs[i] = (uint64_t)number;
     }
+    out->notice = nc_json_get(head, "notice") ? nc_sealed_number(&ok, head, "notice") : 0;
+    out->draft_lost = nc_json_get(head, "draft_lost") ? nc_sealed_number(&ok, head, "draft_lost") : 0;
     for (size_t i = 0; i < PART_COUNT; i++) {
         size_t size = (size_t)nc_sealed_number(&ok, head, part_names[i]);
         if (!ok || size > rest.len) return false;

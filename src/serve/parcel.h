@@ -9,6 +9,7 @@ typedef struct {
     nacre_str draft;
     nacre_str out, err; /* what a suspended run has written */
     nacre_str save;
+    int64_t notice, draft_lost; /* what a suspended run has yet to tell; the first is as a session's `value` */
 } nc_parcel;
 
 void nc_parcel_format(nc_buf *out, const nc_parcel *parcel);

@@ -95,6 +95,10 @@ nacre_status nc_parcel_read(nc_buf *out, nc_store *store, const nc_parcel_name *
     return is_whole ? NACRE_OK : nc_sealed_damage(store->name, key.text, err);
 }
 
+nacre_status nc_parcel_delete(nc_store *store, const char *name, nacre_error *err) {
+    return nc_store_delete(store, key_of(&(parcel_key){""}, name), err);
+}
+
 static int by_text(const void *a, const void *b) { return strcmp(a, b); }
 
 /* The parcels that it names, and perhaps the holders, as a sorted array of nc_parcel_name. */
@@ -120,9 +124,7 @@ static bool is_listed(const nc_buf *names, const char *name) {
 static void delete_dropped(nc_store *store, const nc_buf *before, const nc_roster *roster) {
     nc_buf after = list_names(roster, false);
     for (size_t at = 0; at < before->len; at += sizeof(nc_parcel_name))
-        if (!is_listed(&after, before->ptr + at) &&
-            nc_store_delete(store, key_of(&(parcel_key){""}, before->ptr + at), NULL))
-            break;
+        if (!is_listed(&after, before->ptr + at) && nc_parcel_delete(store, before->ptr + at, NULL)) break;
     nc_buf_dispose(&after);
 }
 
@@ -207,7 +209,7 @@ nacre_status nc_roster_sweep(int64_t *next_ms, nc_store *store, nacre_error *err
         if (!nc_is_parcel_name(name)) continue;
         memcpy(holder, name.ptr, NC_HOLDER_DIGITS);
         if (!is_listed(&found.needed, name.ptr) && !is_listed(&found.needed, holder))
-            status = nc_store_delete(store, key_of(&(parcel_key){""}, name.ptr), err);
+            status = nc_parcel_delete(store, name.ptr, err);
     }
     *next_ms = NC_MIN(*next_ms, found.next_ms);
     nc_buf_dispose(&found.needed);

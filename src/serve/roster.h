@@ -71,6 +71,7 @@ bool nc_slot_is_held(const nc_roster *roster, const nc_slot *slot);
 nacre_status nc_parcel_write(nc_parcel_name *out, nc_store *store, const char *holder, nacre_str data,
                              nacre_error *err);
 nacre_status nc_parcel_read(nc_buf *out, nc_store *store, const nc_parcel_name *name, nacre_error *err);
+nacre_status nc_parcel_delete(nc_store *store, const char *name, nacre_error *err);
 
 /* roster_format.c. Free the slots even after a failure. */
 nacre_status nc_roster_parse(nc_roster *out, nacre_str data, const char *store, nacre_error *err);

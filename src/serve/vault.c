@@ -31,6 +31,7 @@ static size_t largest_parcel(const nacre_sandbox *sandbox) {
 static nacre_status unpack(nc_mcp_request *request, const nc_parcel *parcel, bool is_suspended, nacre_error *err) {
     nc_mcp_session *session = request->session;
     memcpy(session->outputs, parcel->outputs, sizeof session->outputs);
+    session->is_draft_lost = parcel->draft_lost != 0;
     session->draft = nc_buf_make(NULL, SIZE_MAX);
     nc_buf_add(&session->draft, parcel->draft);
     nc_buf_add(&request->run->out, parcel->out);
@@ -40,13 +41,14 @@ static nacre_status unpack(nc_mcp_request *request, const nc_parcel *parcel, boo
     return nc_sandbox_load_work(session->sandbox, parcel->save, err);
 }
 
-static nacre_status load(nc_mcp_request *request, const nc_lodging *lodging, nacre_error *err) {
+static nacre_status load(nc_mcp_request *request, nc_lodging *lodging, nacre_error *err) {
     nc_store *store = lodging->shelf->store;
     nc_buf data = nc_buf_make(NULL, largest_parcel(request->session->sandbox));
     nc_parcel parcel;
     nacre_status status = nc_parcel_read(&data, store, &lodging->parcel, err);
     if (status == NACRE_OK)
         status = nc_parcel_parse(&parcel, nc_buf_str(&data), store->name, lodging->parcel.text, err);
+    if (status == NACRE_OK && *lodging->claim.digits) lodging->value = parcel.notice;
     if (status == NACRE_OK) status = unpack(request, &parcel, *lodging->claim.digits, err);
     nc_buf_dispose(&data);
     return status == NACRE_ENOTFOUND ? NACRE_EINVAL : status;
@@ -73,8 +75,8 @@ static nacre_status enter(nc_mcp_request *request, nacre_str ticket, nacre_error
     nacre_status status = nc_budgets_renew(request->channel.scope_user, err);
     if (status == NACRE_OK && (*session->name || ticket.len)) status = nc_lodging_take(lodging, err);
     if (status != NACRE_OK) return explain(request, status, "nothing was run: ", err);
-    session->notice = notice_of(lodging->value);
     status = *lodging->parcel.text ? load(request, lodging, err) : NACRE_OK;
+    session->notice = notice_of(lodging->value);
     return explain(request, status, "nothing was run, because the session could not be loaded: ", err);
 }
 
@@ -126,6 +128,8 @@ static nacre_status pack(nc_buf *out, const nc_mcp_request *request, bool is_sus
     if (is_suspended) {
         parcel.out = nc_buf_str(&request->run->out);
         parcel.err = nc_buf_str(&request->run->err);
+        parcel.notice = ((const nc_lodging *)request->lodging)->value;
+        parcel.draft_lost = session->is_draft_lost;
     }
     nc_parcel_format(out, &parcel);
     nacre_bytes_free(&save);
@@ -160,6 +164,7 @@ static nacre_status keep_output(nc_mcp_request *request, uint64_t number, nacre_
     nc_waiting_begin();
     nacre_status status = nc_lodging_take(&lodging, err);
     if (status == NACRE_OK) status = nc_lodging_fill(&lodging, text, err);
+    nc_lodging_leave(&lodging, false);
     nc_waiting_end();
     if (status == NACRE_ENOTFOUND) return nc_fail(err, status, "newer outputs have taken its place");
     return explain(request, status, "", err);
@@ -209,4 +214,5 @@ static nacre_status relay(nc_mcp_request *request, nacre_str id, nc_mcp_answer a
     return explain(request, status, "the message was not passed on: ", err);
 }
 
-const nc_mcp_vault nc_vault = {enter, claim, tend, keep, leave, keep_output, restore_outputs, relay};
+const nc_mcp_vault nc_vault = {
+    enter, claim, tend, keep, leave, keep_output, restore_outputs, relay, nc_sandbox_first_pending};

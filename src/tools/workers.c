@@ -7,7 +7,9 @@
 #include "base/heap.h"
 #include "tools/parties.h"
 
-enum { THREAD_STACK = 1 << 20, MOST_FOR_EACH_FREE = 3 };
+#define STOPPED "the tool was stopped before it began"
+
+enum { THREAD_STACK = 1 << 20, MOST_FOR_EACH_FREE = 3, CALL_BYTES = 512, SPARE_BYTES = 1 << 20 };
 
 typedef struct job {
     struct job *next;
@@ -22,6 +24,7 @@ typedef struct party {
     job *first, *last;
     size_t running;
     uint64_t served_at; /* by the pool's count */
+    int64_t allowance;  /* the bytes that may be queued before cancelled calls are looked for */
 } party;
 
 static _Thread_local const void *acting_for;
@@ -95,7 +98,7 @@ static void *serve(void *argument) {
     party *owner;
     for (job *next; (next = take_job(&owner, pool)) != NULL;) {
         if (pool->closing || nacre_call_cancelled(next->call))
-            nacre_call_fail(next->call, NC_LIT("the tool was stopped before it began"));
+            nacre_call_fail(next->call, NC_LIT(STOPPED));
         else
             next->work(&self->worker, next->call);
         nc_free(NULL, next);
@@ -138,10 +141,41 @@ static party *find_party(nc_pool *pool) {
     return pool->parties = found;
 }
 
+static int64_t weight_of(const job *queued) { return CALL_BYTES + (int64_t)nacre_call_args(queued->call).len; }
+
+/* A cancelled call counts against no sandbox's memory, so it must not wait for a worker to free it. The queue is gone
+ * through each time that it has doubled. Returns the jobs that were taken out. */
+static job *weed(nc_pool *pool, party *owner) {
+    job *cancelled = NULL;
+    owner->allowance = SPARE_BYTES;
+    for (job **link = &owner->first, *each; (each = *link) != NULL;) {
+        if (nacre_call_cancelled(each->call)) {
+            *link = each->next;
+            each->next = cancelled;
+            cancelled = each;
+            pool->unfinished--;
+        } else {
+            owner->allowance += weight_of(each);
+            owner->last = each;
+            link = &each->next;
+        }
+    }
+    return cancelled;
+}
+
+static void drop_jobs(job *first) {
+    for (job *next; first; first = next) {
+        next = first->next;
+        nacre_call_fail(first->call, NC_LIT(STOPPED));
+        nc_free(NULL, first);
+    }
+}
+
 static bool enqueue(nc_pool *pool, job *added) {
     pthread_mutex_lock(&pool->lock);
     if (pool->unfinished >= pool->thread_count && pool->thread_count < NC_WORKERS_MAX) add_thread(pool);
     party *owner = pool->thread_count > 0 ? find_party(pool) : NULL;
+    job *cancelled = owner && (owner->allowance -= weight_of(added)) < 0 ? weed(pool, owner) : NULL;
     if (owner) {
         *(owner->first ? &owner->last->next : &owner->first) = added;
         owner->last = added;
@@ -149,6 +183,7 @@ static bool enqueue(nc_pool *pool, job *added) {
         pthread_cond_signal(&pool->changed);
     }
     pthread_mutex_unlock(&pool->lock);
+    drop_jobs(cancelled);
     return owner != NULL;
 }
 

@@ -39,7 +39,7 @@ void nc_s3_escape(nc_buf *out, const char *text, bool keeps_slashes);
 nacre_str nc_s3_element(nacre_str *xml, const char *tag);
 static inline bool nc_s3_code_is(const nc_http_response *response, const char *code) {
     nacre_str xml = nc_buf_str(&response->body);
-    return nc_str_is(nc_s3_element(&xml, "Code"), code);
+    return response->body.ptr && nc_str_is(nc_s3_element(&xml, "Code"), code);
 }
 
 #endif

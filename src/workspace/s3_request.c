@@ -83,8 +83,22 @@ static void authorize(nc_buf *out, const nc_s3 *s3, const nc_s3_request *request
     nc_buf_dispose(&text);
 }
 
+typedef struct {
+    nc_http_request http;
+    const nc_s3_request *request;
+    int64_t began;
+} exchange;
+
+/* Time is given for the bytes that have come, and not for all that may, or a silent server would have hours. */
+static bool set_deadline(nc_http_response *response, void *user) {
+    exchange *self = user;
+    size_t seconds = PATIENCE_SECONDS + (self->request->body.len + response->body.len) / SLOWEST_BYTES_PER_SECOND;
+    self->http.deadline = self->began + (int64_t)seconds * NC_SECOND;
+    return true;
+}
+
 static bool is_cancelled(void *user) {
-    const nc_s3_request *request = user;
+    const nc_s3_request *request = ((const exchange *)user)->request;
     int64_t deadline = request->store->deadline;
     return (request->cancel && *request->cancel) || nc_jobs_are_stopped() || (deadline && nc_now() > deadline);
 }
@@ -111,21 +125,16 @@ static nacre_status attempt(nc_http_response *out, nc_s3 *s3, nc_s3_request *req
     nc_http_header headers[5] = {{NC_LIT("Authorization"), nc_buf_str(&authorization)},
                                  {NC_LIT("x-amz-content-sha256"), nacre_cstr(payload)},
                                  {NC_LIT("x-amz-date"), nacre_cstr(time)}};
-    size_t count = 3, bytes = request->body.len + NC_MIN(request->max_bytes, UINT32_MAX);
+    size_t count = 3;
     if (s3->token) headers[count++] = (nc_http_header){NC_LIT("x-amz-security-token"), nacre_cstr(s3->token)};
     if (request->condition.name.len) headers[count++] = request->condition;
-    int64_t deadline = nc_now() + (int64_t)(PATIENCE_SECONDS + bytes / SLOWEST_BYTES_PER_SECOND) * NC_SECOND;
-    nc_http_request http = {request->method,
-                            url,
-                            headers,
-                            count,
-                            request->body,
-                            deadline,
-                            NC_MAX(request->max_bytes, ERROR_BYTES),
-                            .keeps_encoding = true,
-                            .is_cancelled = is_cancelled,
-                            .user = request};
-    nacre_status status = authorization.status ? nc_out_of_memory(err) : send_quietly(out, s3, &http, err);
+    exchange self = {{request->method, url, headers, count, request->body,
+                      .max_bytes = NC_MAX(request->max_bytes, ERROR_BYTES), .keeps_encoding = true,
+                      .on_data = set_deadline, .is_cancelled = is_cancelled, .user = &self},
+                     request,
+                     nc_now()};
+    set_deadline(&(nc_http_response){0}, &self);
+    nacre_status status = authorization.status ? nc_out_of_memory(err) : send_quietly(out, s3, &self.http, err);
     nc_buf_dispose(&authorization);
     if (status == NACRE_ELIMIT && out->body.status != NACRE_ELIMIT) return NACRE_ESYSTEM; /* It timed out. */
     return status;

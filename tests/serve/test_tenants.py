@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 
@@ -149,7 +150,9 @@ def test_everything_expires(start):
     session = server.initialize(token)
     server.run(token, "globalThis.x = 1", "s")
     state = server.run(token, "await tools.pay({})").json["result"]["requestState"]
-    server.wait_for("nacre_tenants", 1)
+    [running] = server.occupy(token)
+    assert server.metric("nacre_tenants") == 1
+    running.close()
     server.wait_for("nacre_tenants", 0)
     assert server.run(token, "typeof x", "s").text.endswith("undefined")
     assert server.send(token, session, PING).status == 404
@@ -202,12 +205,16 @@ def test_an_older_clients_session_cancels_and_ends(server):
     assert server.send(token, {"MCP-Protocol-Version": LEGACY}, legacy_call("6 * 7")).text == "42"
 
 
-def test_an_older_clients_run_outlives_its_connection(server):
+def test_an_older_clients_run_outlives_its_connection(start, tmp_path):
+    (tmp_path / "gate").mkdir()
+    server = start("--mount", f"{tmp_path / 'gate'}:/gate:ro")
     token = server.mint()
-    code = "await new Promise(go => setTimeout(go, 1000)); await tools.pay({amount: 1})"
+    code = "await shell('until [ -e /gate/open ]; do sleep 0.02; done'); await tools.pay({amount: 1})"
     running = server.begin(token, server.initialize(token), legacy_call(code))
     server.wait_for("nacre_requests_running", 1)
     running.close()
+    server.wait_for("nacre_connections", 1)
+    (tmp_path / "gate/open").touch()
     server.wait_for("nacre_requests_running", 0)
     assert "amount" in server.payments.read_text()
 
@@ -237,6 +244,30 @@ def test_one_tenants_slow_calls_leave_workers_for_others(start, tmp_path):
     assert [finish(each).text for each in running] == ["70", "70"]
 
 
+def test_cancelled_calls_do_not_pile_up_behind_busy_workers(start, tmp_path, monkeypatch):
+    monkeypatch.setenv("ASAN_OPTIONS", os.environ.get("ASAN_OPTIONS", "") + ":quarantine_size_mb=1")
+    hold = ["sh", "-c", f"echo >> {tmp_path}/began; flock -s {tmp_path}/lock cat"]
+    limits = {"tool_ms": None, "wall_ms": None}
+    server = start("--threads", 1, tools={"hold": {"command": hold}}, grants=[{"tool": "**"}], limits=limits)
+    token = server.mint()
+    impatient = server.narrow(token, "--limit", "tool_ms=1")
+
+    def leave_behind(count):
+        code = f"for (let n = 0; n < {count}; n++) await tools.hold({{a: 'x'.repeat(1e6)}}).catch(() => {{}}); 'done'"
+        assert server.run(impatient, code).text == "done"
+        return server.metric("process_resident_memory_bytes")
+
+    (tmp_path / "began").touch()
+    with (tmp_path / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        code = "(await Promise.all(Array.from({length: 50}, () => tools.hold({})))).length"
+        running = server.begin(token, *modern_call(code))
+        eventually(lambda: (tmp_path / "began").stat().st_size == 48)
+        before = leave_behind(10)
+        assert [leave_behind(20) for _ in range(4)][-1] - before < 30e6
+    assert finish(running).text == "50"
+
+
 def test_memory_is_bounded_for_each_tenant_and_for_all(start):
     server = start("--max-memory-mb", 100)
     first, second, third = (server.mint(tenant=name) for name in "abc")
@@ -263,8 +294,9 @@ def test_memory_is_given_back(start):
     token = server.mint(guards=ASK)
     for session in (None, "s"):
         server.run(token, "await tools.pay({})", session)
-    assert server.metric("nacre_sandbox_memory_bytes") > 0
-    server.occupy(token)[0].close()
+    [running] = server.occupy(token)
+    eventually(lambda: server.metric("nacre_sandbox_memory_bytes") > 0)
+    running.close()
     server.wait_for("nacre_sandbox_memory_bytes", 0)
 
 

@@ -1,7 +1,12 @@
 """Real servers that share a store, and a look into that."""
 
+import contextlib
+import fcntl
 import hashlib
 import json
+import os
+import re
+import signal
 from pathlib import Path
 
 from serve.served import ACCEPTED, Server
@@ -25,6 +30,19 @@ class Fleet:
         server.process.kill()
         server.process.wait()
         server.process.stderr.close()
+
+    @contextlib.contextmanager
+    def frozen(self, server):
+        """Only for a store that is a folder. The server is never stopped while it has one of the locks."""
+        with contextlib.ExitStack() as locks:
+            for path in Path(self.place.url).rglob(".lock"):
+                fcntl.flock(locks.enter_context(path.open()), fcntl.LOCK_EX)
+            server.process.send_signal(signal.SIGSTOP)
+            os.waitpid(server.process.pid, os.WUNTRACED)
+        try:
+            yield
+        finally:
+            server.process.send_signal(signal.SIGCONT)
 
     def __enter__(self):
         return self
@@ -67,3 +85,8 @@ def seal(value):
 
 def unseal(path):
     return json.loads(path.read_bytes().split(b"\n", 1)[0])
+
+
+def age(path):
+    """Make all in a roster or a book expire, so that no test has to race with a short life."""
+    path.write_bytes(seal(json.loads(re.sub(r'("(expires|\w*until_ms)": )\d+', r"\g<1>1", json.dumps(unseal(path))))))

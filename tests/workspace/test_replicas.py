@@ -7,7 +7,6 @@ import os
 import random
 import re
 import shutil
-import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -16,10 +15,11 @@ from pathlib import Path
 import pytest
 from serve.served import ACCEPTED, eventually, finish, modern_call
 from support import nacre
-from workspace.replicas import ASK, answer_to, failure, seal, sh, unseal
+from workspace.replicas import ASK, age, answer_to, failure, seal, sh, unseal
 
 SOAK = bool(os.environ.get("NACRE_SOAK"))
 PAY = "(await tools.pay({amount: 5})).amount"
+AFTER = [{"tool": "mail.send", "after": "mail.read", "then": "deny"}]
 SAMPLE = Path(__file__).parent.parent / "cases/replicas/1"
 
 
@@ -48,13 +48,13 @@ def test_runs_in_a_session_take_turns_across_replicas(fleet):
 
 
 def test_a_session_comes_back_from_a_replica_killed_in_its_run(fleet):
-    one, two = fleet.pair("--lease-ms", 300)
+    one, two = fleet.pair("--lease-ms", 2000)
     token = one.mint()
     one.run(token, "var x = 1", "s")
     running = one.begin(token, *modern_call(f"x = 2; {PAY}; await new Promise(go => setTimeout(go, 1e5))", "s"))
     eventually(lambda: fleet.payments == 1)
     waiting = two.begin(token, *modern_call("x", "s"))
-    time.sleep(2.5 if "s3" in fleet.place.url else 0.7)  # Past the first hold, so it has been renewed.
+    time.sleep(4.2 if "s3" in fleet.place.url else 2.4)  # Past the first hold, so it has been renewed.
     assert two.metric("nacre_requests_running") == 1
     fleet.kill(one)
     running.close()
@@ -62,20 +62,48 @@ def test_a_session_comes_back_from_a_replica_killed_in_its_run(fleet):
 
 
 def test_a_replica_that_was_frozen_cannot_undo_anothers_run(local_fleet):
-    one, two = local_fleet.pair("--lease-ms", 2000)
+    one, two = local_fleet.pair("--lease-ms", 500)
     token = one.mint()
-    running = one.begin(
-        token, *modern_call(f"var x = 'old'; {PAY}; await new Promise(go => setTimeout(go, 1500))", "s")
-    )
+    running = one.begin(token, *modern_call(f"var x = 'old'; {PAY}; await new Promise(go => setTimeout(go, 1e5))", "s"))
     eventually(lambda: local_fleet.payments == 1)
-    time.sleep(0.1)
-    one.process.send_signal(signal.SIGSTOP)
-    try:
+    with local_fleet.frozen(one):
         two.run(token, "var x = 'new'", "s")
-    finally:
-        one.process.send_signal(signal.SIGCONT)
     assert "another took the session over" in failure(finish(running))
     assert one.run(token, "x", "s").text == "new"
+
+
+def is_parcel(request, method="PUT"):
+    return request.method == method and "/server/data/" in request.path
+
+
+def test_a_session_that_is_stored_too_late_is_taken_back(proxied_fleet, proxy):
+    one, two = proxied_fleet.pair("--lease-ms", 100)
+    token, late, release = one.mint(), [], threading.Event()
+
+    def meddle(request, forward):
+        if is_parcel(request) and not late:
+            late.append(request.path)
+            release.wait(60)
+        return forward()
+
+    proxy.meddle = meddle
+    try:
+        running = one.begin(token, *modern_call("var x = 'old'", "s"))
+        eventually(lambda: late)
+        two.run(token, "var x = 'new'", "s")
+    finally:
+        release.set()
+    assert "another took the session over" in failure(finish(running))
+    assert [request.path for request in proxy.requests if is_parcel(request, "DELETE")] == late
+    assert one.run(token, "x", "s").text == "new"
+
+
+def test_an_upload_may_take_longer_than_a_hold(proxied_fleet, proxy):
+    server = proxied_fleet.start("--lease-ms", 100, guards=ASK)
+    token = server.mint()
+    proxy.meddle = lambda request, forward: (is_parcel(request) and time.sleep(2.2)) or forward()
+    assert server.run(token, PAY, **answer_to(server.run(token, PAY))).text == "5"
+    assert "for the next run to read" in sh(server, token, "seq 9000").text
 
 
 @pytest.mark.parametrize("session", [None, "s"])
@@ -138,6 +166,53 @@ def test_new_code_takes_a_session_from_its_suspended_run(local_fleet):
     assert local_fleet.payments == 0
 
 
+def test_a_call_with_the_deepest_arguments_is_asked_about(local_fleet):
+    server = local_fleet.start(guards=[{"tool": "echo", "then": "ask"}])
+    token = server.mint()
+    code = "let a = {}; for (let n = 1; n < 255; n++) a = {a}; Object.keys(await tools.echo(a)).join()"
+    assert server.run(token, code, **answer_to(server.run(token, code))).text == "a"
+
+
+def test_a_script_that_cannot_be_suspended_is_not_stored_again_and_again(proxied_fleet, proxy, tmp_path):
+    server = proxied_fleet.start("--tenant-sessions", 1, "--audit", tmp_path / "audit", guards=ASK)
+    token = server.mint()
+
+    def reasons(args):
+        code = f"let all = []; while (all.length < 5) all.push(await tools.pay({args}).catch(e => e.message)); all"
+        return json.loads(server.run(token, code).text)
+
+    assert ["too long to show" in reason for reason in reasons("{a: 'x'.repeat(3e5)}")] == [True] * 5
+    assert (tmp_path / "audit").read_text().count('"run_start"') == 1
+    answer_to(server.run(token, PAY))
+    proxy.requests.clear()
+    assert ["too many runs" in reason for reason in reasons("{}")] == [True] * 5
+    assert [sum(is_parcel(request, method) for request in proxy.requests) for method in ("PUT", "DELETE")] == [1, 1]
+
+
+def test_notices_wait_with_a_suspended_run(local_fleet):
+    one, two = local_fleet.pair(guards=ASK)
+    token, code = one.mint(), f"{PAY} + {PAY}"
+
+    def approve_twice():
+        second = two.run(token, code, "s", **answer_to(one.run(token, code, "s")))
+        return two.run(token, code, "s", **answer_to(second)).text
+
+    failure(sh(one, token, "echo mine > a; false", "s"))
+    sh(two, token, "echo theirs > a")
+    assert re.fullmatch(r"\[.*changes under /workspace were dropped.*\]\n10", approve_twice())
+    age(local_fleet.path("roster"))
+    assert approve_twice() == "[this session had expired, so it began again, empty]\n10"
+    assert approve_twice() == "10"
+
+
+def test_no_session_is_stored_that_is_too_large_to_load(local_fleet):
+    server = local_fleet.start("--tenant-memory-mb", 8)
+    token = server.mint()
+    server.run(token, "var x = 1", "s")
+    assert "short of memory" in failure(server.run(token, "x = new Uint8Array(9 << 20); 2", "s"))
+    assert server.run(token, "x", "s").text.endswith("]\n1")
+
+
 def test_the_bound_on_sessions_holds_across_replicas(local_fleet):
     one, two = local_fleet.pair("--tenant-sessions", 2)
     token = one.mint()
@@ -179,39 +254,66 @@ def test_budgets_hold_under_races(fleet):
 
 
 def test_a_mark_reaches_a_run_under_way_on_another_replica(local_fleet):
-    guards = [{"tool": "mail.send", "after": "mail.read", "then": "deny"}]
     one, two = local_fleet.pair("--publish", "never")
     wide = one.mint()
-    loop = "until ! tool mail.send > /dev/null; do tool pay --amount 1 > /dev/null; done"
-    running = one.begin(one.narrow(wide, guards=guards), *modern_call(loop, None, "sh"))
+    loop = "until ! tool mail.send > /dev/null; do tool pay --amount 1 > /dev/null; sleep 0.05; done"
+    running = one.begin(one.narrow(wide, guards=AFTER), *modern_call(loop, None, "sh"))
     eventually(lambda: local_fleet.payments > 0)
     assert two.outcome(wide, "mail.read({})") == "ok"
     assert "once mail.read has been called" in finish(running).text
 
 
-def test_a_renewed_token_keeps_its_budget_past_the_first_expiry(local_fleet):
-    one, two = local_fleet.pair("--session-timeout", "1s")
-    budget = [{"tool": "echo", "max_calls": 1}]
-    first, second = (one.mint("--id", "job", "--expires", life, grants=budget) for life in ("3s", "1h"))
-    assert one.outcome(first, "echo({})") == "ok"
+@pytest.mark.parametrize("grant", [{"tool": "mail.*", "max_calls": 1}, {"tool": "mail.*"}])
+def test_a_renewed_token_keeps_its_budgets_and_marks_past_the_first_expiry(local_fleet, grant):
+    one, two = local_fleet.pair("--publish", "never")
+    first, second = (one.mint("--id", "job", "--expires", life, grants=[grant]) for life in ("1h", "3h"))
+    assert one.outcome(first, "mail.read({})") == "ok"
     assert two.run(second, "1").text == "1"
     [book] = local_fleet.path("budgets").glob("??")
     [record] = unseal(book)["tokens"].values()
-    assert min(block["expires"] for block in [record, *record["blocks"].values()]) > time.time() + 3000
-    assert one.outcome(second, "echo({})") == "budget"
+    assert min(block["expires"] for block in [record, *record["blocks"].values()]) > time.time() + 2 * 3600
+    outcome = two.outcome(two.narrow(second, guards=AFTER), "mail.send({})")
+    assert outcome == ("budget" if "max_calls" in grant else "denied")
+
+
+def test_a_token_that_is_renewed_too_late_still_records_its_marks(local_fleet):
+    one, two = local_fleet.pair("--publish", "never")
+    first, second = (one.mint("--id", "job", "--expires", life) for life in ("1h", "3h"))
+    assert one.outcome(first, "mail.read({})") == "ok"
+    age(*local_fleet.path("budgets").glob("??"))
+    assert one.outcome(second, "mail.read({})") == "ok"
+    assert two.outcome(two.narrow(second, guards=AFTER), "mail.send({})") == "denied"
+
+
+def test_narrowed_copies_cannot_fill_the_record_of_their_minted_token(local_fleet):
+    server = local_fleet.start()
+    token = server.mint(grants=[{"tool": "echo", "rate": "9/1h"}])
+    copy = server.narrow(token, grants=[{"tool": "echo", "max_calls": 9}])
+    assert server.outcome(copy, "echo({})") == "ok"
+    [path] = local_fleet.path("budgets").glob("??")
+    book = unseal(path)
+    [record] = book["tokens"].values()
+    record["blocks"] |= {f"{n:032x}": {"expires": record["expires"], "used": {}} for n in range(50000)}
+    path.write_bytes(seal(book))
+    assert "take up over 3 MiB" in failure(server.run(copy, "await tools.echo({})"))
+    assert server.outcome(token, "echo({})") == "ok"
 
 
 def test_what_has_expired_is_removed_by_a_replica_that_never_served_it(local_fleet):
-    options = ["--session-timeout", "1s", "--approval-timeout", "1s"]
-    one = local_fleet.start(*options, guards=ASK)
-    token = one.mint("--expires", "3s", grants=[{"tool": "**", "max_calls": 9}])
+    one = local_fleet.start(guards=ASK)
+    token = one.mint(grants=[{"tool": "**", "max_calls": 9}])
     sh(one, token, "echo kept > a; tool echo", "s")
     sh(one, token, "seq 9000")
     answer_to(one.run(token, PAY))
     local_fleet.kill(one)
     local_fleet.path(f"data/{'0' * 16}-{'0' * 64}").write_text("what a killed writer left")
-    two = local_fleet.start(*options)
-    eventually(lambda: not list(Path(local_fleet.place.url, "due").iterdir()))
+    for path in (local_fleet.path("roster"), *local_fleet.path("budgets").glob("??")):
+        age(path)
+    due = Path(local_fleet.place.url, "due")
+    [reminder] = due.iterdir()
+    reminder.rename(due / re.sub(r"^\d+", "1", reminder.name))
+    two = local_fleet.start("--session-timeout", "1s")
+    eventually(lambda: not list(due.iterdir()))
     assert list(local_fleet.path("data").iterdir()) == []
     assert [slot["kind"] for slot in unseal(local_fleet.path("roster"))["slots"]] == ["ended"]
     assert [unseal(book)["tokens"] for book in local_fleet.path("budgets").glob("??")] == [{}]
@@ -243,9 +345,9 @@ def test_an_older_client_needs_no_sticky_replica(local_fleet):
 def test_kills_overspend_nothing_and_repeat_no_resume(fleet):
     """Each run pays its own number, with approval, while replicas are killed at random."""
     chance, kills = random.Random(8), 200 if SOAK else 6
-    options, config = ["--lease-ms", 200], {"guards": ASK}
+    options, config = ["--lease-ms", 200, "--tenant-sessions", 4 * kills + 4], {"guards": ASK}
     servers = list(fleet.pair(*options, **config))
-    budget, done = 4 * kills, threading.Event()
+    budget, done = 8 * kills, threading.Event()
     token = servers[0].mint(grants=[{"tool": "pay"}, {"tool": "mail.read", "max_calls": budget}])
     acknowledged, reads = [], []
 
@@ -342,6 +444,7 @@ def test_a_store_that_hangs_for_one_tenant_holds_up_no_other(proxied_fleet, prox
     server = proxied_fleet.start("--threads", 1, "--drain-timeout", "100ms")
     slow, quick = server.mint(tenant="slow"), server.mint()
     stalled, release = [], threading.Event()
+    server.run(slow, "1")  # A token's first run reads its book, which is not a call's wait.
 
     def meddle(request, forward):
         answer = forward()
@@ -365,14 +468,32 @@ def test_a_store_that_hangs_for_one_tenant_holds_up_no_other(proxied_fleet, prox
 
 def test_a_call_that_waits_for_the_store_ends_with_its_run(proxied_fleet, proxy):
     server, release = proxied_fleet.start("--limit", "wall_ms=300"), threading.Event()
+    token = server.mint()
+    server.run(token, "1")
     proxy.meddle = lambda request, forward: (
         release.wait(60) and None if request.method == "PUT" and "/budgets/" in request.path else forward()
     )
     try:
-        assert "wall_ms" in failure(server.run(server.mint(), PAY))
+        assert "wall_ms" in failure(server.run(token, PAY))
     finally:
         release.set()
     assert proxied_fleet.payments == 0
+
+
+@pytest.mark.skipif(not SOAK, reason="it waits for half a minute; make workspace-soak runs it")
+def test_a_silent_store_is_given_up_on_however_large_the_answer_may_be(proxied_fleet, proxy, monkeypatch):
+    monkeypatch.setenv("AWS_MAX_ATTEMPTS", "1")
+    server, release = proxied_fleet.start(), threading.Event()
+    token = server.mint()
+    server.run(token, "1", "s")
+    proxy.meddle = lambda request, forward: release.wait(600) and None if is_parcel(request, "GET") else forward()
+    try:
+        running = server.begin(token, *modern_call("1", "s"))
+        running.sock.settimeout(120)
+        assert "the store cannot be used now" in failure(finish(running))
+    finally:
+        release.set()
+    assert "timed out" in server.process.stderr.readline()
 
 
 def test_damaged_state_is_refused_and_left_alone(local_fleet):
@@ -403,13 +524,13 @@ def test_damaged_state_is_refused_and_left_alone(local_fleet):
 
 
 def test_a_store_of_version_1_stays_readable(local_fleet):
-    """The sample's times are far off. Variables fit only the build that saved them, so none is looked for."""
+    """Nothing in the sample expires. Variables fit only the build that saved them, so none is looked for."""
     shutil.copytree(SAMPLE / "store", local_fleet.place.url)
     notes = json.loads((SAMPLE / "notes.json").read_text())
     server = local_fleet.start(guards=ASK, grants=notes["grants"])
     token = server.mint("--id", "sample", grants=notes["grants"])
     assert sh(server, token, "cat /workspace/a /workspace/draft /tmp/t", "s").text.startswith("1\n2\n3")
-    assert sh(server, token, f"wc -l < {notes['output']}").text == "9000"
+    assert sh(server, token, f"cat {notes['output']}").text == "a long output"
     outcomes = [server.outcome(token, call) for call in ["echo({n: 3})", "echo({n: 1})", "echo({n: 0})"]]
     assert outcomes == ["budget", "ok", "budget"]
     slots = unseal(local_fleet.path("roster"))["slots"]
