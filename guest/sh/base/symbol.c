@@ -2,7 +2,7 @@
 
 enum { FIRST_BUCKETS = 512 };
 
-sh_symbol *sh_newest_symbol;
+sh_symbol *sh_newest_symbol, *sh_flagged_symbols;
 static sh_symbol **buckets;
 static size_t bucket_count, symbol_count;
 
@@ -39,6 +39,13 @@ sh_symbol *sh_intern_slice(const char *name, size_t len) {
     symbol_count++;
     link_symbol(symbol);
     return symbol;
+}
+
+void sh_flag_symbol(sh_symbol *symbol) {
+    if (symbol->is_flagged) return;
+    symbol->is_flagged = true;
+    symbol->next_flagged = sh_flagged_symbols;
+    sh_flagged_symbols = symbol;
 }
 
 sh_list sh_names_where(bool (*test)(sh_symbol *symbol)) {

@@ -95,15 +95,16 @@ static int list_functions(unsigned wanted, bool has_bodies, bool has_attributes)
 void sh_print_functions(void) { list_functions(0, true, false); }
 
 static int declare_function(const request *r, const char *name) {
-    const sh_symbol *symbol = sh_intern(name);
+    sh_symbol *symbol = sh_intern(name);
     sh_function *function = symbol->function;
     if (!function && r->only_marks) return sh_fail("%s: not a function", name);
     if (!function && strchr(name, '=')) return sh_fail("cannot use `-f' to make functions");
     if (!function) return sh_has(r->call, 'p') ? sh_fail("%s: not found", name) : 1;
     if (r->off & function->flags & SH_READONLY) return sh_fail("%s: readonly function", name);
-    if (r->on || r->off)
-        function->flags = (function->flags | r->on) & ~r->off & (SH_READONLY | SH_EXPORTED | SH_TRACED);
-    else if (!sh_has(r->call, 'F') || sh_has(r->call, 'p'))
+    sh_add_flags(&function->flags, symbol, r->on & (SH_READONLY | SH_EXPORTED | SH_TRACED));
+    function->flags &= ~r->off;
+    if (r->on || r->off) return 0;
+    if (!sh_has(r->call, 'F') || sh_has(r->call, 'p'))
         print_function(symbol, !sh_has(r->call, 'F'), sh_has(r->call, 'p'));
     else if (sh.options[SH_EXTDEBUG])
         sh_printf("%s %d %s\n", name, function->line, function->source);
@@ -170,11 +171,12 @@ static int check_reference(const request *r, const operand *o, const sh_variable
 }
 
 static void forget_other_kind(sh_variable *variable, const request *r) {
-    if (variable->is_old && (r->on & SH_ARRAY) && (variable->flags & SH_ARRAY & ~r->on)) {
+    bool is_old = variable->run != sh.run && !variable->symbol->is_constant;
+    if (is_old && (r->on & SH_ARRAY) && (variable->flags & SH_ARRAY & ~r->on)) {
         sh_clear(variable);
         variable->flags = 0;
     }
-    variable->is_old = false;
+    variable->run = sh.run;
 }
 
 static int check_change(const request *r, const operand *o, const sh_variable *variable) {
@@ -207,7 +209,8 @@ static void apply_attributes(sh_variable *variable, const request *r, const oper
     if (r->only_marks && !o->value) on &= ~(unsigned)SH_ARRAY;
     if (o->subscript && !((variable->flags | on) & SH_ARRAY)) on |= SH_INDEXED;
     if (on & SH_CASED) variable->flags &= ~(unsigned)SH_CASED;
-    variable->flags = (variable->flags | on) & ~r->off;
+    sh_add_attributes(variable, on);
+    variable->flags &= ~r->off;
     if ((variable->flags & SH_ARRAY) && variable->value.ptr) sh_make_array(variable, 0);
 }
 
@@ -225,7 +228,8 @@ static int declare_variable(const request *r, const char *text) {
     if (check_change(r, &o, place.variable)) return o.list ? sh_abandon(1) : 1;
     apply_attributes(place.variable, r, &o);
     if (o.value && !assign_operand(&place, r, &o)) return 1;
-    place.variable->flags = (place.variable->flags | (r->on & SH_READONLY)) & ~r->off;
+    sh_add_attributes(place.variable, r->on & SH_READONLY);
+    place.variable->flags &= ~r->off;
     return 0;
 }
 

@@ -19,8 +19,8 @@ int sh_define_function(const sh_node *node) {
     sh_undefine_function(symbol);
     symbol->function = sh_zeroed(sizeof *symbol->function);
     const char *source = sh.frame ? sh.frame->source : sh.input_flag == 'c' ? "environment" : "main";
-    *symbol->function = (sh_function){node->body, node->arena, sh_intern(source)->name, node->line,
-                                      flags | (sh.options[SH_ALLEXPORT] ? SH_EXPORTED : 0)};
+    *symbol->function = (sh_function){node->body, node->arena, sh_intern(source)->name, node->line, flags};
+    if (sh.options[SH_ALLEXPORT]) sh_add_flags(&symbol->function->flags, symbol, SH_EXPORTED);
     return 0;
 }
 

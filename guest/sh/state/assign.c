@@ -123,6 +123,6 @@ void sh_assign_temporarily(const sh_word *word) {
     const char *old = assignment->appends ? sh_value_of(place.variable) : NULL;
     sh_variable *variable = sh_bind(place.symbol, sh_current_scope);
     sh_store(variable, old ? sh_format("%s%s", old, value) : value);
-    variable->flags |= SH_EXPORTED;
+    sh_add_attributes(variable, SH_EXPORTED);
     if (place.symbol->is_watched) sh_variable_changed(place.symbol);
 }

@@ -137,7 +137,7 @@ bool sh_set_option(const sh_option *option, bool is_on) {
 
 void sh_restrict(void) {
     static const char *const fixed[] = {"SHELL", "PATH", "HISTFILE", "ENV", "BASH_ENV"};
-    for (size_t i = 0; i < SH_COUNT(fixed); i++) sh_bind(sh_intern(fixed[i]), NULL)->flags |= SH_READONLY;
+    for (size_t i = 0; i < SH_COUNT(fixed); i++) sh_add_attributes(sh_bind(sh_intern(fixed[i]), NULL), SH_READONLY);
     sh.options[SH_RESTRICTED] = true;
 }
 

@@ -67,6 +67,7 @@ typedef struct {
     int tested; /* above zero where a failure is being tested for, and so is no error */
     int pid, last_job_pid;
     bool is_session, is_forked;
+    unsigned run;              /* how many came before this one, in a session */
     bool is_interactive;       /* by -i: it prompts, and errors do not end it */
     bool is_program;           /* it was started as echo, test or the like */
     bool is_rehearsing;        /* doing the work of a subshell in this process; see rehearsal.c */

@@ -187,7 +187,7 @@ void sh_prepare_variables(void) {
     static char *version[] = {"5", "2", "15", "1", "release", SH_MACHINE};
     for (size_t i = 0; i < SH_COUNT(specials); i++) {
         sh_variable *variable = sh_bind(sh_intern(specials[i].name), NULL);
-        variable->flags = specials[i].flags;
+        sh_add_attributes(variable, specials[i].flags);
         variable->symbol->is_constant = variable->flags & SH_READONLY;
         variable->refresh = specials[i].refresh;
         if (specials[i].value) sh_store(variable, specials[i].value);
@@ -195,19 +195,18 @@ void sh_prepare_variables(void) {
     }
     sh_variable *variable = sh_bind(sh_intern("BASH_VERSINFO"), NULL);
     store_list(variable, (sh_list){version, SH_COUNT(version)});
-    variable->flags |= SH_READONLY;
+    sh_add_attributes(variable, SH_READONLY);
     variable->symbol->is_constant = true;
     for (size_t i = 0; i < SH_COUNT(watched); i++) sh_intern(watched[i])->is_watched = true;
     for (size_t i = 0; i < SH_COUNT(locales); i++) locale_symbols[i] = sh_intern(locales[i]);
 }
 
 void sh_age_variables(void) {
-    for (sh_symbol *symbol = sh_newest_symbol; symbol; symbol = symbol->older) {
+    for (sh_symbol *symbol = sh_flagged_symbols; symbol; symbol = symbol->next_flagged) {
         if (symbol->function) symbol->function->flags &= ~(unsigned)SH_READONLY;
-        if (!symbol->variable || symbol->is_constant) continue;
-        symbol->variable->flags &= ~(unsigned)SH_READONLY;
-        symbol->variable->is_old = true;
+        if (symbol->variable && !symbol->is_constant) symbol->variable->flags &= ~(unsigned)SH_READONLY;
     }
+    sh.run++;
     sh_set("OPTIND", "1");
 }
 
@@ -240,7 +239,7 @@ static void import_function(const char *name, const char *body) {
     bool is_parsed = sh_parse_all(&node, sh_format("%s %s", name, body), 0, arena, (sh_dialect){.extglob = true});
     if (is_parsed && node && node->kind == SH_NODE_FUNCTION && !node->next && sh_equal(node->name, name) &&
         sh_define_function(node) == 0) {
-        sh_intern(name)->function->flags = SH_EXPORTED;
+        sh_add_flags(&sh_intern(name)->function->flags, sh_intern(name), SH_EXPORTED);
         sh_intern(name)->function->source = "environment";
     } else {
         sh_error("error importing function definition for `%s'", name);
@@ -262,7 +261,7 @@ static void import_variable(sh_symbol *symbol, const char *value) {
     if (variable->refresh == refresh_name) sh_replace(&sh.name, value);
     if (variable->refresh == refresh_last_argument || variable->refresh == refresh_name) return;
     bool is_kept = (variable->flags & ~(unsigned)SH_EXPORTED) || variable->refresh || sh_equal(symbol->name, "IFS");
-    variable->flags |= SH_EXPORTED;
+    sh_add_attributes(variable, SH_EXPORTED);
     if (is_kept) return;
     sh_store(variable, value);
     if (symbol->is_watched && !sh_equal(symbol->name, "PATH")) sh_variable_changed(symbol);
@@ -270,7 +269,7 @@ static void import_variable(sh_symbol *symbol, const char *value) {
 
 static void export_value(const char *name, const char *value) {
     sh_variable *variable = sh_bind(sh_intern(name), NULL);
-    variable->flags |= SH_EXPORTED;
+    sh_add_attributes(variable, SH_EXPORTED);
     if (value) sh_store(variable, value);
 }
 
@@ -316,7 +315,7 @@ void sh_import_environment(void) {
 
 sh_list sh_export_environment(void) {
     sh_list entries = {0};
-    for (sh_symbol *symbol = sh_newest_symbol; symbol; symbol = symbol->older) {
+    for (sh_symbol *symbol = sh_flagged_symbols; symbol; symbol = symbol->next_flagged) {
         if (symbol->function && (symbol->function->flags & SH_EXPORTED)) {
             const char *text = sh_print_function("", symbol->function->body);
             sh_push(&entries, sh_format(FUNCTION_PREFIX "%s%%%%=() %s", symbol->name, strchr(text, '{')));

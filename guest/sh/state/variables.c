@@ -48,7 +48,8 @@ sh_variable *sh_bind(sh_symbol *symbol, sh_scope *scope) {
     while (*link && level_of((*link)->scope) > level_of(scope)) link = &(*link)->hidden;
     if (*link && (*link)->scope == scope) return *link;
     sh_variable *variable = sh_resize(NULL, sizeof *variable);
-    *variable = (sh_variable){symbol, *link, scope ? scope->variables : NULL, scope, .value.is_owned = true};
+    *variable =
+        (sh_variable){symbol, *link, scope ? scope->variables : NULL, scope, .run = sh.run, .value.is_owned = true};
     if (scope) scope->variables = variable;
     return *link = variable;
 }
@@ -227,7 +228,7 @@ bool sh_place_set(sh_place *place, const char *value, bool appends) {
     } else {
         sh_store(variable, value);
     }
-    if (sh.options[SH_ALLEXPORT] && !is_element) variable->flags |= SH_EXPORTED;
+    if (sh.options[SH_ALLEXPORT] && !is_element) sh_add_attributes(variable, SH_EXPORTED);
     if (place->symbol->is_watched) sh_variable_changed(place->symbol);
     return true;
 }

@@ -36,7 +36,7 @@ typedef struct sh_variable {
     struct sh_variable *hidden, *sibling;
     sh_scope *scope;
     unsigned flags;
-    bool is_old;     /* an earlier run left it, so it may be declared again as anything */
+    unsigned run;    /* that last declared it. A later one may declare it again as anything. */
     sh_text value;   /* while it is declared but not set, this has no pointer, */
     sh_array *array; /* and this is NULL */
     void (*refresh)(struct sh_variable *variable);
@@ -60,6 +60,15 @@ sh_variable *sh_find_in(const sh_symbol *symbol, const sh_scope *scope);
 /* Finds or makes the binding in that very scope. */
 sh_variable *sh_bind(sh_symbol *symbol, sh_scope *scope);
 void sh_unbind(sh_variable *variable);
+
+/* The only way for a name to become exported or read-only. */
+static inline void sh_add_flags(unsigned *flags, sh_symbol *symbol, unsigned more) {
+    *flags |= more;
+    if (more & (SH_EXPORTED | SH_READONLY)) sh_flag_symbol(symbol);
+}
+static inline void sh_add_attributes(sh_variable *variable, unsigned more) {
+    sh_add_flags(&variable->flags, variable->symbol, more);
+}
 
 static inline bool sh_is_set(const sh_variable *variable) {
     return variable && (variable->value.ptr || variable->array);
