@@ -26,6 +26,10 @@ void nc_buf_addf(nc_buf *buf, const char *format, ...) NC_PRINTF(2);
 static inline void nc_buf_adds(nc_buf *buf, const char *text) { nc_buf_add(buf, nacre_cstr(text)); }
 void nc_buf_truncate(nc_buf *buf, size_t len);
 
+/* For a buffer that has failed: gives the message if it met its ceiling, and otherwise says that memory ran out. */
+#define nc_buf_fail(buf, err, ...) \
+    ((buf)->status == NACRE_ELIMIT ? nc_fail(err, NACRE_ELIMIT, __VA_ARGS__) : nc_out_of_memory(err))
+
 /* Hands the contents of a buffer that has no heap to the library's caller, or reports why it failed. */
 nacre_status nc_buf_release(nacre_bytes *out, nc_buf *buf, nacre_error *err);
 

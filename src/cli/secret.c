@@ -32,7 +32,7 @@ static nacre_status read_unseen(nc_buf *out, const char *name, nacre_error *err)
     }
     nc_terminal_restore();
     nc_output_write(NACRE_STDERR, NC_LIT("\n"));
-    if (out->status != NACRE_OK) return nc_fail(err, out->status, "the value is too large; nothing was stored");
+    if (out->status != NACRE_OK) return nc_buf_fail(out, err, "the value is too large; nothing was stored");
     return key == '\n' || key == '\r' ? NACRE_OK : nc_fail(err, NACRE_ESTATE, "nothing was stored");
 }
 

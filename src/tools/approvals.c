@@ -101,7 +101,7 @@ static nacre_status rewrite(const store *self, nacre_str dropped, nacre_str adde
     nc_buf_adds(&text, "\n]}\n");
     nacre_status status = text.status == NACRE_OK
                               ? nc_state_replace(self->folder, self->path.ptr, nc_buf_str(&text), err)
-                              : nc_fail(err, text.status, "%s would be too large", self->path.ptr);
+                              : nc_buf_fail(&text, err, "%s would be too large", self->path.ptr);
     nc_buf_dispose(&text);
     return status;
 }

@@ -10,7 +10,7 @@ static nacre_status read_variable(nc_buf *out, const char *name, nacre_error *er
     const char *value = getenv(name);
     if (!value || !*value) return nc_fail(err, NACRE_ENOTFOUND, "the environment variable %s is not set", name);
     nc_buf_adds(out, value);
-    return out->status == NACRE_OK ? NACRE_OK : nc_fail(err, out->status, "the value of %s is too large", name);
+    return out->status == NACRE_OK ? NACRE_OK : nc_buf_fail(out, err, "the value of %s is too large", name);
 }
 
 static nacre_status read_value(nc_buf *out, nacre_host *host, const nc_secret *secret, nacre_error *err) {
@@ -99,7 +99,7 @@ nacre_status nc_secrets_expand(nc_buf *out, const nacre_host *host, nacre_str te
         text = nc_str_from(text, (size_t)(end - text.ptr) + 2);
     }
     nc_buf_add(out, text);
-    return out->status == NACRE_OK ? NACRE_OK : nc_fail(err, out->status, "a value is too large");
+    return out->status == NACRE_OK ? NACRE_OK : nc_buf_fail(out, err, "a value is too large");
 }
 
 bool nc_secrets_occur(const nacre_host *host, nacre_str text) {

@@ -165,7 +165,7 @@ nacre_status nc_store_list(nc_buf *out, nc_store *store, const char *folder, nac
     nacre_status status = *folder ? check_key(folder, err) : NACRE_OK;
     if (status == NACRE_OK) status = store->kind->list(out, store, folder, err);
     if (status != NACRE_OK || out->status == NACRE_OK) return status;
-    return nc_fail(err, out->status, "%s/%s has too many objects to list", store->name, folder);
+    return nc_buf_fail(out, err, "%s/%s has too many objects to list", store->name, folder);
 }
 
 nacre_status nc_store_delete(nc_store *store, const char *key, nacre_error *err) {

@@ -241,6 +241,11 @@ static void processes(void) {
 /* So many vms are alive that idle interpreters are parked. */
 static void parking(void) {
     static nc_vm *crowd[300];
+    if (!crowd[0]) { /* An interpreter that could not be parked goes to the pool later, which is no leak. */
+        nacre_sandbox *several[3];
+        for (size_t i = 0; i < NC_COUNT(several); i++) js(several[i] = new_sandbox(NULL), "1", "1");
+        for (size_t i = 0; i < NC_COUNT(several); i++) nacre_sandbox_free(several[i]);
+    }
     for (size_t i = 0; i < NC_COUNT(crowd) && !crowd[NC_COUNT(crowd) - 1]; i++)
         CHECK_OK(nc_vm_new(&crowd[i], &nc_guest_rogue, NULL, &check_error));
     nacre_sandbox *sandbox = new_sandbox(NULL), *fork;

@@ -37,7 +37,7 @@ static const script benign[] = {
 static const script runaway[] = {
     {4, NACRE_JS, "for (;;) try { for (;;); } catch {}", "steps", NACRE_RUN_LIMIT},
     {2, NACRE_JS, "for (let all = [];;) all.push(new ArrayBuffer(5e6))", "limit", NACRE_RUN_LIMIT},
-    {2, NACRE_JS, "(function f() { f() })()", "RangeError", NACRE_RUN_ERROR},
+    {2, NACRE_JS, "try { (function f() { f() })() } catch { for (;;); }", "limit", NACRE_RUN_LIMIT},
     {4, NACRE_JS, "for (;;) echo({})", "tool_calls", NACRE_RUN_LIMIT},
     {2, NACRE_JS, "try { for (;;) fs.appendFileSync('big', 'x'.repeat(3e5)) } finally { fs.rmSync('big') }", "limit",
      NACRE_RUN_LIMIT},
