@@ -47,6 +47,10 @@ bool nc_sandbox_reaches(const nacre_sandbox *sandbox, const char *path) {
     return true;
 }
 
+nacre_status nc_sandbox_read_marks(nacre_sandbox *sandbox, const nc_json *marks, nacre_error *err) {
+    return nc_gate_read_marks(sandbox->gate, marks, err);
+}
+
 void nc_sandbox_write_marks(nc_buf *out, const nacre_sandbox *sandbox) {
     nc_gate_write_marks(out, sandbox->gate, NC_LIT(""));
 }

@@ -17,7 +17,8 @@ nacre_status nc_sandbox_load_work(nacre_sandbox *sandbox, nacre_str save, nacre_
 
 /* The id of the first call that a suspended run waits for, or 0. Its arguments are appended, unless `args` is NULL. */
 uint64_t nc_sandbox_first_pending(nacre_str *tool, nc_buf *args, const nacre_sandbox *sandbox);
-/* Appends its family's marks as a JSON list. */
+/* Its family's marks, as a JSON list. Reading adds to them, and gives NACRE_ECONFIG for a bad list. */
+nacre_status nc_sandbox_read_marks(nacre_sandbox *sandbox, const nc_json *marks, nacre_error *err);
 void nc_sandbox_write_marks(nc_buf *out, const nacre_sandbox *sandbox);
 
 /* ---- Budgets and marks that are kept elsewhere ---- */

@@ -185,20 +185,28 @@ nacre_status nc_budgets_settle(nc_treasurer *treasurer, nc_hearing *hearing, nac
     return status == NACRE_ESTATE ? stopped(err) : status;
 }
 
+static nacre_status take_marks(const transaction *self, const nc_json *record, nacre_error *err) {
+    pthread_mutex_lock(&self->account->lock);
+    nacre_status status = nc_sandbox_read_marks(self->account->sandbox, nc_json_get(record, "marks"), err);
+    pthread_mutex_unlock(&self->account->lock);
+    return status == NACRE_ECONFIG ? nc_sealed_damage(self->store->name, self->key, err) : status;
+}
+
 static nacre_status extend(transaction *self, nacre_error *err) {
     const nc_json *record = nc_book_find(&self->book, self->book.tokens, self->account->root->key.digits);
     bool is_behind = nc_book_expiry(record) < self->account->root->expires;
     for (const nc_account *block = self->account; block; block = block->parent)
         is_behind |= block->has_memory && nc_book_expiry(nc_book_find(&self->book, nc_json_get(record, "blocks"),
                                                                       block->key.digits)) < block->expires;
-    return is_behind ? write_record(self, err) : NACRE_OK;
+    nacre_status status = record ? take_marks(self, record, err) : NACRE_OK;
+    return status == NACRE_OK && is_behind ? write_record(self, err) : status;
 }
 
 /* A token with no budget and no `after` guard needs a record too: it has the marks, for copies that add such a guard.
  */
-nacre_status nc_budgets_renew(nc_account *account, nacre_error *err) {
+nacre_status nc_budgets_renew(nc_account *account, bool needs_marks, nacre_error *err) {
     int64_t expires = account->expires;
-    if (account->recorded_expiry >= expires) return NACRE_OK;
+    if (!needs_marks && account->recorded_expiry >= expires) return NACRE_OK;
     transaction self = begin(account, NULL);
     self.change = extend;
     nacre_status status = transact(&self, err);

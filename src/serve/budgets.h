@@ -13,8 +13,9 @@ struct nc_account;
 
 /* The `settle` of an account's treasurer. */
 nacre_status nc_budgets_settle(nc_treasurer *treasurer, nc_hearing *hearing, nacre_error *err);
-/* Before a run: has the store keep the account's records for as long as a renewed token lasts. */
-nacre_status nc_budgets_renew(struct nc_account *account, nacre_error *err);
+/* Before a run: has the store keep the account's records for as long as a renewed token lasts. With
+ * `needs_marks` it always reads them, for the marks that other replicas have set. */
+nacre_status nc_budgets_renew(struct nc_account *account, bool needs_marks, nacre_error *err);
 /* Removes the records of tokens that have expired, and lowers `*next_ms` to when there will be more. */
 nacre_status nc_budgets_sweep(int64_t *next_ms, nc_store *store, nacre_error *err);
 

@@ -72,7 +72,9 @@ static nacre_status enter(nc_mcp_request *request, nacre_str ticket, nacre_error
     lodging->key = KEY_OF(scope, nacre_cstr(*session->name ? session->name : lodging->holder));
     lodging->listen_at = nc_now() + LISTEN_NS;
     if (ticket.len) lodging->claim = KEY_OF(scope, ticket);
-    nacre_status status = nc_budgets_renew(request->channel.scope_user, err);
+    /* The script may write down what the model has read at another replica. */
+    bool needs_marks = nc_checkouts_publish(lodging->options->workspaces);
+    nacre_status status = nc_budgets_renew(request->channel.scope_user, needs_marks, err);
     if (status == NACRE_OK && (*session->name || ticket.len)) status = nc_lodging_take(lodging, err);
     if (status != NACRE_OK) return explain(request, status, "nothing was run: ", err);
     status = *lodging->parcel.text ? load(request, lodging, err) : NACRE_OK;

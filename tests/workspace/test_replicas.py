@@ -285,6 +285,15 @@ def test_a_token_that_is_renewed_too_late_still_records_its_marks(local_fleet):
     assert two.outcome(two.narrow(second, guards=AFTER), "mail.send({})") == "denied"
 
 
+def test_files_get_the_marks_that_their_token_has_from_another_replica(local_fleet):
+    one, two = local_fleet.pair(guards=AFTER)
+    token = one.mint()
+    two.run(token, "1")
+    failure(sh(one, token, "tool mail.read; false"))
+    sh(two, token, "echo what the model has just read > notes")
+    assert two.outcome(two.mint(), "mail.send({})") == "denied"
+
+
 def test_narrowed_copies_cannot_fill_the_record_of_their_minted_token(local_fleet):
     server = local_fleet.start()
     token = server.mint(grants=[{"tool": "echo", "rate": "9/1h"}])
@@ -417,7 +426,7 @@ def test_nothing_happens_while_the_store_is_down(proxied_fleet, proxy, monkeypat
 
     def refuse(part):
         proxy.meddle = lambda request, forward: (
-            (503, [], b"") if part in f"{request.method} {request.path}" else forward()
+            (503, [], b"") if re.search(part, f"{request.method} {request.path}") else forward()
         )
 
     refuse("")
@@ -425,6 +434,8 @@ def test_nothing_happens_while_the_store_is_down(proxied_fleet, proxy, monkeypat
         assert re.fullmatch(r"nothing was run.*the store cannot be used now[^/]*", failure(reply))
     assert "HTTP 503" in server.process.stderr.readline()
     refuse("/budgets/")
+    assert "nothing was run" in failure(server.run(token, "await tools.pay({amount: 1})"))
+    refuse("PUT .*/budgets/")
     assert "pay was not called: the store cannot be used" in failure(server.run(token, "await tools.pay({amount: 1})"))
     refuse("/server/data/")
     assert "could not be loaded" in failure(server.run(token, PAY, **answer))
@@ -444,11 +455,12 @@ def test_a_store_that_hangs_for_one_tenant_holds_up_no_other(proxied_fleet, prox
     server = proxied_fleet.start("--threads", 1, "--drain-timeout", "100ms")
     slow, quick = server.mint(tenant="slow"), server.mint()
     stalled, release = [], threading.Event()
-    server.run(slow, "1")  # A token's first run reads its book, which is not a call's wait.
+    server.run(slow, "1")  # It makes the token's record, so only calls write to the book from here on.
 
     def meddle(request, forward):
         answer = forward()
-        if "/tenants/slow/" in request.path and part in request.path and (part[1:5] != "slow" or len(answer[2]) > 1e6):
+        is_chosen = {"/server/budgets/": request.method == "PUT", "/slow/data/": len(answer[2]) > 1e6}.get(part, True)
+        if "/tenants/slow/" in request.path and part in request.path and is_chosen:
             stalled.append(request)
             release.wait(60)
         return answer
