@@ -11,6 +11,7 @@
 #include "serve/roster.h"
 #include "serve/token.h"
 #include "workspace/jobs.h"
+#include "workspace/workspace.h"
 
 #define DUE "due"
 enum { LONGEST_PERIOD = 600, LONGEST_REST = 30, IDLE_WORKSPACE_SECONDS = 60, LISTING_MAX = 16 << 20 };
@@ -69,6 +70,17 @@ static nacre_status sweep_tenant(nc_depot *depot, nacre_str tenant, nacre_error 
     return status;
 }
 
+/* An object that has bytes is somebody else's, whatever its name. */
+static nacre_status heed_if_empty(nc_depot *depot, const char *key, nacre_str tenant, nacre_error *err) {
+    nc_store *store = nc_checkouts_store(depot->workspaces);
+    nc_buf data = nc_buf_make(NULL, 0);
+    nacre_status status = nc_store_get(&data, NULL, store, key, NULL, err);
+    nc_buf_dispose(&data);
+    if (status == NACRE_ELIMIT || status == NACRE_ENOTFOUND) return NACRE_OK;
+    if (status == NACRE_OK) status = sweep_tenant(depot, tenant, err);
+    return status == NACRE_OK ? nc_store_delete(store, key, err) : status;
+}
+
 static nacre_status heed(nc_depot *depot, nacre_str name, nacre_error *err) {
     char *end;
     int64_t due = strtoll(name.ptr, &end, 10);
@@ -76,8 +88,7 @@ static nacre_status heed(nc_depot *depot, nacre_str name, nacre_error *err) {
     nacre_status status = NACRE_OK;
     if (due > 0 && due <= nc_token_now() && *end == '-' && nc_tenant_unescape(&tenant, nacre_cstr(end + 1))) {
         nc_buf_addf(&key, DUE "/%s", name.ptr);
-        status = key.status ? nc_out_of_memory(err) : sweep_tenant(depot, nc_buf_str(&tenant), err);
-        if (status == NACRE_OK) status = nc_store_delete(nc_checkouts_store(depot->workspaces), key.ptr, err);
+        status = key.status ? nc_out_of_memory(err) : heed_if_empty(depot, key.ptr, nc_buf_str(&tenant), err);
     }
     nc_buf_dispose(&tenant);
     nc_buf_dispose(&key);
@@ -116,7 +127,8 @@ static void *keep_sweeping(void *argument) {
 nacre_status nc_depot_new(nc_depot **out, nc_checkouts *workspaces, int64_t session_idle_ns,
                           void (*log)(nacre_str line), nacre_error *err) {
     *out = NULL;
-    nacre_status status = nc_store_prove(nc_checkouts_store(workspaces), err);
+    nacre_status status = nc_workspace_check_place(nc_checkouts_store(workspaces), err);
+    if (status == NACRE_OK) status = nc_store_prove(nc_checkouts_store(workspaces), err);
     if (status != NACRE_OK) return status;
     nc_depot *depot = nc_alloc(NULL, sizeof *depot);
     if (!depot) return nc_out_of_memory(err);

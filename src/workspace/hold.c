@@ -83,7 +83,7 @@ static nacre_status add_hold(nacre_workspace *self, nc_index *index, bool takes_
 }
 
 /* Beginning anew would hide what is there, and a sweep would delete the objects of a workspace that lost its index. */
-static nacre_status check_vacant(nc_store *store, nacre_error *err) {
+nacre_status nc_workspace_check_place(nc_store *store, nacre_error *err) {
     nc_buf top = nc_buf_make(NULL, NAMES_MAX), data = top;
     nacre_status status = nc_store_list(&data, store, NC_DATA, err);
     if (status == NACRE_OK) status = nc_store_list(&top, store, "", err);
@@ -111,7 +111,7 @@ static nacre_status choose(arrival *entry, const nc_index *index, nacre_error *e
     nacre_workspace *self = entry->self;
     const nc_hash *known = entry->how.known;
     nc_listed *listed = known ? nc_index_find(index, known) : NULL;
-    nacre_status status = *index->version.tag ? NACRE_OK : check_vacant(self->store, err);
+    nacre_status status = *index->version.tag ? NACRE_OK : nc_workspace_check_place(self->store, err);
     if (status == NACRE_OK && !*index->version.tag && entry->how.must_exist)
         return nc_fail(err, NACRE_ENOTFOUND, "there is no workspace at %s", self->store->name);
     if (status == NACRE_OK && !known) status = nc_index_resolve(&listed, index, self->settings.revision, err);

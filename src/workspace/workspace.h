@@ -76,6 +76,8 @@ nacre_status nc_workspace_part(nacre_workspace **out, const nacre_workspace *who
 /* For one that no file is read from any more: moves on to the revision that the settings name now. Gives NACRE_ESTALE
  * if that needs a new handle. */
 nacre_status nc_workspace_advance(nacre_workspace *self, nacre_error *err);
+/* Fails if the store has files, and no index. */
+nacre_status nc_workspace_check_place(nc_store *store, nacre_error *err);
 /* Takes a hold, and the lease if the settings say so, and reads the revision. */
 nacre_status nc_workspace_enter(nacre_workspace *self, nc_opening opening, nacre_error *err);
 /* Renews the hold, or takes a new one if it has lapsed. */

@@ -329,6 +329,13 @@ def test_what_has_expired_is_removed_by_a_replica_that_never_served_it(local_fle
     assert sh(two, two.mint(), "cat a").text == "kept"
 
 
+def test_reminders_are_heeded_in_s3(proxied_fleet, proxy):
+    server = proxied_fleet.start("--session-timeout", "1s")
+    server.run(server.mint(), "1", "s")
+    eventually(lambda: any(request.method == "DELETE" and "/due/" in request.path for request in proxy.requests))
+    eventually(lambda: any(is_parcel(request, "DELETE") for request in proxy.requests))
+
+
 def next_event(response):
     return next(json.loads(line[5:]) for line in iter(response.readline, b"") if line.startswith(b"data:"))
 

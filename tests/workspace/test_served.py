@@ -192,6 +192,23 @@ def test_mistakes_stop_a_server_at_once(tmp_path, command, words, message):
     assert (done.returncode, message in done.stderr.decode()) == (125, True), done.stderr
 
 
+def test_a_server_spares_files_that_are_not_its_own(local_fleet):
+    top = Path(local_fleet.place.url)
+    (top / "due").mkdir(parents=True)
+    for name, text in [("README", "mine"), ("due/2024-report", "mine"), ("due/1-acme", "")]:
+        (top / name).write_text(text)
+    nacre("token", "keygen")
+    done = nacre("serve", "--listen", "0", "--workspace", top)
+    assert (done.returncode, b"has files but no workspace" in done.stderr) == (125, True)
+    assert {path.name for path in top.iterdir()} == {"README", "due"}
+    (top / "README").unlink()
+    local_fleet.start("--session-timeout", "1s")
+    for _ in range(2):  # The second round cannot begin until the first has seen every name.
+        (top / "due/1-acme").touch()
+        eventually(lambda: not (top / "due/1-acme").exists())
+    assert (top / "due/2024-report").read_text() == "mine"
+
+
 @pytest.mark.parametrize("store", ["m", "m/new/store", "link/store"])
 def test_scripts_cannot_be_given_the_store(tmp_path, store):
     nacre("token", "keygen")
