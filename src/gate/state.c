@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "gate/catalog.h"
 
-enum { VERSION = 1, MOST_MARKS = 1 << 15 };
+enum { VERSION = 1 };
 
 /* What to add to the monotonic clock, which means nothing to another process. */
 static int64_t epoch_offset(void) { return nc_clock_ns(CLOCK_REALTIME) - nc_now(); }
@@ -169,8 +169,7 @@ static nacre_status read_level(nc_gate *gate, const nc_loader *loader, const nc_
 
 nacre_status nc_gate_read_marks(nc_gate *gate, const nc_json *marks, nacre_error *err) {
     nacre_status status = NACRE_OK;
-    if (marks->type != NC_JSON_ARRAY || marks->array.count > MOST_MARKS) /* Each is compared with those before. */
-        return nc_fail(err, NACRE_ECONFIG, "the marks must be a list of at most %d names", MOST_MARKS);
+    if (marks->type != NC_JSON_ARRAY) return nc_fail(err, NACRE_ECONFIG, "the marks must be a list of names");
     pthread_mutex_lock(&gate->family->lock);
     for (uint32_t i = 0; status == NACRE_OK && i < marks->array.count; i++) {
         const nc_json *name = &marks->array.items[i];

@@ -22,10 +22,11 @@ int64_t nc_sys_lock(nc_kernel *kernel, nc_process *process, const nc_arg *arg) {
     nc_file *file = arg[0].descriptor->file;
     int64_t kind = arg[1].number & ~(int64_t)NC_O_NONBLOCK;
     if (!node_of(file) || (kind && kind != NC_LOCK_SHARED && kind != NC_LOCK_EXCLUSIVE)) return -NC_EINVAL;
+    file->flags &= ~(uint32_t)NC_LOCKS; /* First, or two sharers that both wanted it alone would wait for ever. */
     for (const nc_process *other = kernel->run.processes; kind && other; other = other->next) {
         if (!nc_meter_spend(&kernel->run.budget.meter, other->descriptor_count)) return -NC_ECANCELED;
         if (conflicts(other, file, (uint32_t)kind)) return arg[1].number & NC_O_NONBLOCK ? -NC_EAGAIN : NC_BLOCKED;
     }
-    file->flags = (file->flags & ~(uint32_t)NC_LOCKS) | (uint32_t)kind;
+    file->flags |= (uint32_t)kind;
     return 0;
 }

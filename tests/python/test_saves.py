@@ -469,3 +469,15 @@ def test_the_sample_of_version_1_loads(bank):
 def test_the_sample_of_a_suspended_run_resumes(bank):
     result = approve_all(bank.load((SAMPLES / "1-suspended.save").read_bytes(), key="sample"))
     assert (result.stdout, result.value, bank.calls) == ("9\n", {"paid": 9}, [("pay", 9, 2)])
+
+
+def test_a_save_with_very_many_marks_loads():
+    def tool():
+        return 1
+
+    tools = {f"t{number}": tool for number in range(33_000)}
+    guards = [{"tool": "t0", "after": "t32999", "then": "deny"}]
+    with nacre.Sandbox(tools=tools, guards=guards, limits={"tool_calls": None, "cpu_ms": None}) as box:
+        assert box.js("let n = 0; for (const name of listTools()) n += await tools[name](); n").value == 33_000
+        loaded = nacre.Sandbox.load(box.save(), tools=tools)
+    assert loaded.js("await t0().catch((error) => error.code)").value == "denied"

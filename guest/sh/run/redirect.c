@@ -120,6 +120,17 @@ static const char *expand_target(sh_word *word) {
     return !sh.unwind && fields.count == 1 ? fields.items[0] : NULL;
 }
 
+/* A named pipe may keep this waiting. */
+static int64_t open_with_traps(const char *path, int flags) {
+    int64_t fd = -NC_EINTR;
+    while (fd == -NC_EINTR && !sh.unwind) {
+        fd = nc_sys(NC_SYS_OPEN, nc_text(path), flags, NEW_FILE_MODE);
+        if (fd == -NC_EINTR || fd == -NC_ECANCELED) sh_take_signals();
+        if (fd == -NC_EINTR) sh_run_signal_traps();
+    }
+    return fd;
+}
+
 static int open_file(const char *path, sh_redirect_kind kind) {
     int flags = NC_O_WRITE | NC_O_CREATE | NC_O_TRUNCATE;
     if (kind == SH_REDIRECT_INPUT) flags = NC_O_READ;
@@ -130,7 +141,8 @@ static int open_file(const char *path, sh_redirect_kind kind) {
     if ((flags & NC_O_TRUNCATE) && kind != SH_REDIRECT_CLOBBER && sh.options[SH_NOCLOBBER] &&
         sh_file_type(path) == NC_TYPE_FILE)
         return -sh_error("%s: cannot overwrite existing file", path);
-    int64_t fd = sh_sys(NC_SYS_OPEN, nc_text(path), flags, NEW_FILE_MODE);
+    int64_t fd = open_with_traps(path, flags);
+    if (fd < 0 && sh.unwind) return -1;
     if (fd >= sh_descriptor_limit()) {
         sh_close((int)fd);
         fd = -EMFILE;
