@@ -140,10 +140,15 @@ static bool run_ticks(void) {
 }
 
 static bool run_promise_jobs(void) {
+    enum { JOBS_PER_CHECK = 256 };
     JSContext *ctx;
     int ran;
-    do ran = JS_ExecutePendingJob(JS_GetRuntime(nc_js.ctx), &ctx);
-    while (ran && !nc_js.run.halted && (ran > 0 || survives(JS_EXCEPTION)));
+    unsigned count = 0;
+    do {
+        /* QuickJS asks whether to stop after so many jumps and calls, of which a job may have only one. */
+        if (++count % JOBS_PER_CHECK == 0) nc_js_interrupt_soon(nc_js.ctx);
+        ran = JS_ExecutePendingJob(JS_GetRuntime(nc_js.ctx), &ctx);
+    } while (ran && !nc_js.run.halted && (ran > 0 || survives(JS_EXCEPTION)));
     return ran == 0 && !nc_js.run.halted;
 }
 

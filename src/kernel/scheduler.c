@@ -4,6 +4,9 @@
 /* What a session may spend on returning, once asked to stop, before it is ended and its variables are lost. */
 #define GRACE_STEPS 2000000
 #define GRACE_CPU_NS (6 * NC_MS)
+/* Enough for an ordinary return, and given whatever the clock says: a stall of the machine also counts as CPU time. */
+#define SURE_GRACE_STEPS 50000
+#define GRACE_STEPS_PER_EXIT 32
 #define STEP_NS NC_MS
 
 static bool can_run(const nc_run *run, const nc_process *process) {
@@ -63,7 +66,7 @@ static nc_exit *resume(nc_kernel *kernel, nc_process *process) {
     if (!kernel->run.stopping) return nc_vm_resume(process->vm, &budget->meter.left);
     int64_t fuel = NC_SLICE_STEPS;
     nc_exit *exit = nc_vm_resume(process->vm, &fuel);
-    budget->grace_steps += NC_SLICE_STEPS - fuel;
+    budget->grace_steps += NC_SLICE_STEPS - fuel + GRACE_STEPS_PER_EXIT;
     return exit;
 }
 
@@ -112,7 +115,8 @@ static bool has_grace(nc_kernel *kernel) {
     nc_budget *budget = &kernel->run.budget;
     int64_t cpu_ns = nc_budget_cpu_ns(kernel);
     if (!budget->grace_ends) budget->grace_ends = cpu_ns + GRACE_CPU_NS;
-    return !kernel->heap.exceeded && budget->grace_steps < GRACE_STEPS && cpu_ns < budget->grace_ends;
+    int64_t most_steps = cpu_ns < budget->grace_ends ? GRACE_STEPS : SURE_GRACE_STEPS;
+    return !kernel->heap.exceeded && budget->grace_steps < most_steps;
 }
 
 static void end_unwanted(nc_kernel *kernel) {
