@@ -87,7 +87,6 @@ class AsyncRun(Run):
                 await self._sleep(LONGEST_SLEEP_SECONDS)
             self.start(language, code, stdin, fresh)
             done = await self._drive()
-            has_stragglers = self.tasks is not None and not all(call.answered for call in tuple(self.tasks.started))
             if self.publishes:
                 await self._on_thread(partial(self.publish, done))
         except asyncio.CancelledError:
@@ -99,8 +98,8 @@ class AsyncRun(Run):
             grace = self.end_audit(partial(post, self._loop, partial(delivered.set_result, None))) if self.events else 0
         if grace:
             await asyncio.wait([delivered], timeout=grace)
-        if has_stragglers:
-            await asyncio.sleep(0)  # They see their cancellation before the caller sees the result.
+        if self.tasks and self.tasks.has_cancelled:
+            await asyncio.sleep(0)  # Handlers see their cancellation before the caller sees the result.
         return Result(done)
 
     async def _abort(self) -> None:

@@ -60,6 +60,7 @@ class Tasks:
         self._loop = loop
         self._on_answer = on_answer
         self.started: deque[Call] = deque()
+        self.has_cancelled = False
 
     def start(self, tool: Tool, call: Call, context: Context, awaitable: Awaitable[object] | None) -> None:
         def create() -> None:
@@ -98,6 +99,7 @@ class Tasks:
         while self.started and (is_over or self.started[0].answered or self.started[0].cancelled):
             call = self.started.popleft()
             if not call.answered:
+                self.has_cancelled = True
                 self._cancel(call)
 
     def _cancel(self, call: Call) -> None:

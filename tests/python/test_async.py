@@ -82,10 +82,14 @@ async def test_cancelling_the_task(rest):
 async def test_cancel_wakes_a_waiting_run():
     hang = Hang()
     box = nacre.Sandbox({"hang": hang})
-    running = asyncio.create_task(box.js_async("await hang()"))
+
+    async def run():
+        return (await box.js_async("await hang()")).status, hang.cancelled.is_set()
+
+    running = asyncio.create_task(run())
     await hang.entered.wait()
     await asyncio.to_thread(box.cancel)
-    assert ((await running).status, hang.cancelled.is_set()) == ("cancelled", True)
+    assert await running == ("cancelled", True)
 
 
 @on_a_loop
