@@ -250,6 +250,8 @@ static bool read_entry(parser *p, bool has_key, int depth) {
 
 static bool read_container(parser *p, nc_json *out, int depth) {
     if (depth >= NC_JSON_MAX_DEPTH) return refuse(p, "values are nested more than 256 deep");
+    if (depth >= NC_JSON_MAX_INNER_DEPTH && p->reader->is_inner)
+        return refuse(p, "values are nested more than 240 deep");
     bool is_object = *p->at++ == '{';
     char closer = is_object ? '}' : ']';
     size_t base = p->open.len;

@@ -7,7 +7,7 @@
 #include "base/buf.h"
 #include "base/meter.h"
 
-enum { NC_JSON_MAX_DEPTH = 256 };
+enum { NC_JSON_MAX_DEPTH = 256, NC_JSON_MAX_INNER_DEPTH = 240 };
 
 typedef enum {
     NC_JSON_NULL,
@@ -48,7 +48,8 @@ struct nc_json_member {
 typedef struct {
     nc_arena *arena; /* holds the tree, which also points into the source; NULL only checks the syntax */
     nc_meter *meter;
-    bool relaxed; /* allow a BOM, comments and trailing commas */
+    bool relaxed;  /* allow a BOM, comments and trailing commas */
+    bool is_inner; /* it will be read again inside other documents, so leave them some of the depth */
     /* After NACRE_EINVAL: what is wrong, and where. */
     const char *problem;
     size_t problem_offset;

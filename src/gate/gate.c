@@ -44,7 +44,7 @@ static nc_tool_code refuse_unknown(nc_buf *why, nc_gate *gate, nacre_str name, n
 }
 
 static bool parse_arguments(nc_json *args, nacre_str text, nc_buf *why, nc_work *work) {
-    nc_json_reader reader = {.arena = work->arena, .meter = work->meter};
+    nc_json_reader reader = {.arena = work->arena, .meter = work->meter, .is_inner = true};
     nacre_status status = nc_json_parse(args, &reader, text);
     if (status == NACRE_EINVAL)
         nc_buf_addf(why, "the arguments are not valid JSON: %s (at byte %zu)", reader.problem, reader.problem_offset);

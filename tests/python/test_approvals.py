@@ -235,6 +235,14 @@ def test_a_store_outlasts_the_sandbox_and_is_read_each_time(tmp_path):
     assert outcomes(first, {"amount": 1}) == ["rejected"]
 
 
+def test_the_deepest_arguments_leave_the_store_readable(tmp_path):
+    options = {"guards": [{"tool": "anything", "then": "ask"}], "approvals": tmp_path / "approvals.json"}
+    code = "let a = {}; for (let n = 1; n < %d; n++) a = {a}; await anything(a).then(() => 'ok', (e) => e.code)"
+    box = nacre.Sandbox([anything], approve=lambda _: Decision(scope="always"), **options)
+    assert [box.js(code % depth).value for depth in (255, 241, 240)] == ["invalid_arguments"] * 2 + ["ok"]
+    assert nacre.Sandbox([anything], **options).js(code % 240).value == "ok"
+
+
 def test_a_damaged_store_approves_nothing_and_is_kept(tmp_path):
     store = tmp_path / "approvals.json"
     store.write_text('{"version": 2, "approvals": []}')

@@ -169,7 +169,7 @@ def test_new_code_takes_a_session_from_its_suspended_run(local_fleet):
 def test_a_call_with_the_deepest_arguments_is_asked_about(local_fleet):
     server = local_fleet.start(guards=[{"tool": "echo", "then": "ask"}])
     token = server.mint()
-    code = "let a = {}; for (let n = 1; n < 255; n++) a = {a}; Object.keys(await tools.echo(a)).join()"
+    code = "let a = {}; for (let n = 1; n < 240; n++) a = {a}; Object.keys(await tools.echo(a)).join()"
     assert server.run(token, code, **answer_to(server.run(token, code))).text == "a"
 
 
