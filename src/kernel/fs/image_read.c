@@ -147,6 +147,8 @@ static void add_entry(nc_image_reader *image, nc_node *directory, nacre_str name
     fs->used.bytes += (int64_t)entry->charge;
     fs->used.count += entry->is_counted;
     if (node) nc_entry_attach(entry, node);
+    /* The root's attributes alone are not stored. */
+    if (node && directory == fs->root) directory->stat.links += nc_is_directory(node);
 }
 
 /* Returns the node that it names, or NULL. */
