@@ -22,7 +22,7 @@ SERVE_OBJECTS := $(call objects,$(sort $(wildcard src/serve/*.c)))
 $(SERVE_OBJECTS): $(DEPS)/libsodium.stamp $(DEPS)/llhttp.stamp
 $(OBJ)/src/serve/%.o $(BUILD)/tidy/src/serve/%.ok: HOST_CPPFLAGS += -DSODIUM_STATIC -isystem $(SODIUM)/include -isystem $(LLHTTP)/include
 
-$(OUT)/nacre $(WHEEL_LIBRARY): $(SERVE_OBJECTS) $(SODIUM_PARTS:%=$(OBJ)/libsodium/%.o) $(patsubst %,$(OBJ)/llhttp/%.o,api http llhttp)
+$(OUT)/nacre $(OUT)/coverage/nacre $(WHEEL_LIBRARY): $(SERVE_OBJECTS) $(SODIUM_PARTS:%=$(OBJ)/libsodium/%.o) $(patsubst %,$(OBJ)/llhttp/%.o,api http llhttp)
 
 # The protocol's own conformance tests. They need a newer Node than the build does, so they get the pinned one.
 CONFORMANCE := $(DEPS)/conformance/installed

@@ -39,7 +39,7 @@ test: test-c all python
 # On x86-64, with Debian's qemu-user and libc6-arm64-cross. The guests are those that the C tests run.
 test-arm64:
 	$(Q)$(MAKE) ARCH=aarch64 EMULATOR='qemu-aarch64 -L /usr/aarch64-linux-gnu' ONLY_GUESTS='js sh text tool' \
-		$(addprefix test-c-,engine rogue calls files files_linux mounts gate)
+		$(addprefix test-c-,engine faults rogue calls files files_linux mounts gate)
 
 sanitize:
 	$(Q)$(MAKE) SANITIZE=1 test-c

@@ -1,6 +1,6 @@
-# The C tests again, with the host's code instrumented by the system's cc. They link the ordinary build's guests.
+# The tests again, with the host's code instrumented by the system's cc. They link the ordinary build's guests.
 #   make races      ThreadSanitizer, on the tests that use threads
-#   make coverage   the branches that the C tests and the fuzzers' kept inputs take; needs gcc and gcov
+#   make coverage   the branches that the tests of the core take; needs gcc and gcov
 .PHONY: races coverage
 
 COVERED := src/engine src/kernel src/gate
@@ -44,8 +44,23 @@ $(COVERAGE)/tests/replay: $(call instrumented,coverage,$(COVERED),$(OBJ)/tests/f
 	$(call step,link)
 	$(Q)$(CC) --coverage $^ $(FUZZ_WRAPPED) $(HOST_LDFLAGS) -lm -o $@
 
-coverage: $(COVERAGE_TESTS) $(COVERAGE)/tests/replay
+$(COVERAGE)/nacre: $(call instrumented,coverage,$(COVERED),$(CLI_OBJECTS) $(HOST_OBJECTS) $(CORE_OBJECTS))
+	$(call step,link)
+	$(Q)$(CC) --coverage $^ $(HOST_LDFLAGS) -lm -o $@
+
+$(COVERAGE)/python/nacre/_native.abi3.so: $(VENV)/nacre.stamp \
+		$(call instrumented,coverage,$(COVERED),$(PYTHON_OBJECTS) $(HOST_OBJECTS) $(CORE_OBJECTS))
+	$(call step,link)
+	$(Q)cp -r python/nacre/. $(@D)
+	$(Q)$(CC) --coverage -shared $(filter %.o,$^) -pthread -Wl,--version-script=python/native/exports.map -lm -o $@
+
+COVERAGE_PYTEST := $(addprefix tests/,python cli mcp/test_mcp_client.py serve/test_tokens.py workspace/test_replicas.py \
+	exec/test_tool.py frameworks/test_prompt.py test_named_pipes.py test_file_commands.py test_tool_command.py)
+
+coverage: all $(COVERAGE_TESTS) $(addprefix $(COVERAGE)/,tests/replay nacre python/nacre/_native.abi3.so)
 	$(Q)find $(COVERAGE) -name '*.gcda' -delete
 	$(Q)set -e; for test in $(COVERAGE_TESTS); do $$test; done
 	$(Q)$(COVERAGE)/tests/replay tests/fuzz/inputs/*/*
+	$(Q)NACRE_PROGRAM=$(abspath $(COVERAGE))/nacre PYTHONPATH=$(abspath $(COVERAGE))/python \
+		$(MAKE) test-python PYTEST='-n auto $(COVERAGE_PYTEST)'
 	$(Q)$(PYTHON) tests/branches.py $(GCOV) $(COVERAGE) $(COVERAGE_FLOOR) $(COVERED)

@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("NACRE_BUILD", ROOT / "build"))
-NACRE = BUILD / "nacre"
+NACRE = Path(os.environ.get("NACRE_PROGRAM", BUILD / "nacre"))
 CASES = ROOT / "tests/cases"
 
 

@@ -1,12 +1,8 @@
-/* The pool, parking, and living with a host's signal handlers. */
-#include <setjmp.h>
+/* The pool, parking and forking of vms. */
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include "check.h"
 #include "engine/vm.h"
@@ -52,6 +48,29 @@ TEST(pages_that_the_last_user_grew_are_out_of_bounds_again) {
     CHECK_INT(rogue_exit_code("load_past_end 70000"), CRASHED);
 }
 
+TEST(a_memory_grows_only_by_whole_pages) {
+    nc_vm *vm;
+    CHECK_OK(nc_vm_new(&vm, &nc_guest_rogue, NULL, &check_error));
+    size_t size = nc_vm_memory_size(vm);
+    CHECK(!nc_vm_grow(vm, size + 1) && !nc_vm_grow(vm, size - NC_WASM_PAGE));
+    CHECK_INT(nc_vm_memory_size(vm), size);
+    nc_vm_free(vm);
+}
+
+TEST(a_fork_has_the_grown_pages_and_survives_a_wild_stack_pointer) {
+    nc_vm *vm, *fork;
+    size_t stack = nc_guest_rogue.code->stack_size, size = nc_guest_rogue.memory_size + GROWTH;
+    CHECK_OK(nc_vm_new(&vm, &nc_guest_rogue, NULL, &check_error));
+    CHECK(nc_vm_grow(vm, size));
+    for (size_t at = stack; at < size; at += 4099) vm->context.memory[at] = (uint8_t)(at | 1);
+    *nc_vm_stack_pointer(vm) = UINT32_MAX;
+    CHECK_OK(nc_vm_fork(&fork, vm, NULL, &check_error));
+    CHECK_INT(*nc_vm_stack_pointer(fork), stack);
+    CHECK(memcmp(fork->context.memory + stack, vm->context.memory + stack, size - stack) == 0);
+    nc_vm_free(fork);
+    nc_vm_free(vm);
+}
+
 static void check_value(nacre_sandbox *sandbox, const char *code, const char *want) {
     nacre_result *result = run_js(sandbox, code);
     CHECK_STR(nacre_result_value(result), want);
@@ -73,86 +92,15 @@ TEST(a_crowded_engine_parks_idle_interpreters) {
     while (count) nc_vm_free(crowd[--count]);
 }
 
-/* Returns the wait status of a child that ran `scenario`. Forking also shows that the library works afterwards. */
-static int in_child(int (*scenario)(void)) {
-    pid_t child = fork();
-    if (child == 0) {
-        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
-        alarm(60); /* A loop of handlers would never end. */
-        _exit(scenario());
-    }
-    int status = -1;
-    CHECK_INT(waitpid(child, &status, 0), child);
-    return status;
-}
-
-static sigjmp_buf recovery;
-static struct sigaction before_host_handler;
-
-static void fault_in_host(void) { *(volatile char *)mmap(NULL, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) = 1; }
-static void recover(int number) { siglongjmp(recovery, number); }
-
-/* As Python's faulthandler does. */
-static void restore_and_raise(int number) {
-    sigaction(number, &before_host_handler, NULL);
-    (void)raise(number);
-}
-
-static void install_host_handler(void (*handler)(int)) {
-    sigaction(SIGSEGV, &(struct sigaction){.sa_handler = handler, .sa_flags = SA_NODEFER}, &before_host_handler);
-}
-
-static int host_handler_gets_host_faults(void) {
-    install_host_handler(recover);
-    if (sigsetjmp(recovery, 1)) return rogue_exit_code("load_past_end") != CRASHED;
-    if (rogue_exit_code("load_past_end") == CRASHED) fault_in_host();
-    return 1;
-}
-
-static int handlers_come_and_go(void) {
-    (void)signal(SIGSEGV, SIG_DFL);
-    for (int round = 0; round < 50; round++) {
-        if (round % 3 && rogue_exit_code("load_past_end") != CRASHED) return 1;
-        install_host_handler(restore_and_raise);
-        if (round % 5 && rogue_exit_code("load_past_end") != CRASHED) return 1;
-        sigaction(SIGSEGV, &before_host_handler, NULL);
-    }
-    install_host_handler(restore_and_raise);
-    if (rogue_exit_code("load_past_end") == CRASHED) fault_in_host();
-    return 1;
-}
-
-static void *fault_with_signals_blocked(void *exit_code) {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, NULL);
-    *(int *)exit_code = rogue_exit_code("load_past_end");
-    return NULL;
-}
-
-static int thread_blocks_signals(void) {
-    pthread_t thread;
-    int exit_code = 0;
-    return pthread_create(&thread, NULL, fault_with_signals_blocked, &exit_code) || pthread_join(thread, NULL) ||
-           exit_code != CRASHED;
-}
-
-TEST(the_hosts_own_faults_reach_the_hosts_handler) { CHECK_INT(in_child(host_handler_gets_host_faults), 0); }
-TEST(a_thread_that_blocks_signals_survives_a_trap) { CHECK_INT(in_child(thread_blocks_signals), 0); }
-
-TEST(handlers_that_come_and_go_form_no_loop) {
-    int status = in_child(handlers_come_and_go);
-    CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGSEGV);
-}
-
-static int address_space_runs_out(void) {
+static void run_out_of_address_space(void *unused) {
+    (void)unused;
     setrlimit(RLIMIT_AS, &(struct rlimit){1 << 30, 1 << 30});
     nc_vm *vm;
     nacre_error err;
     nacre_status status = NACRE_OK;
     for (int spare = 0; spare < 100 && status == NACRE_OK; spare++)
         status = nc_vm_new(&vm, &nc_guest_rogue, NULL, &err);
-    return status != NACRE_ESYSTEM || !strstr(err.message, "ulimit -v");
+    CHECK(status == NACRE_ESYSTEM && strstr(err.message, "ulimit -v"));
 }
 
 TEST(a_failed_reservation_is_a_clear_error) {
@@ -160,5 +108,5 @@ TEST(a_failed_reservation_is_a_clear_error) {
     check_skip("this build reserves no guard pages");
 #endif
     if (getenv("EMULATOR")) check_skip("an emulator keeps the limit on address space from us");
-    CHECK_INT(in_child(address_space_runs_out), 0);
+    check_in_child(run_out_of_address_space, NULL);
 }

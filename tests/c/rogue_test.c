@@ -129,6 +129,10 @@ TEST(acts_that_check_themselves) {
         {"fork_is_a_copy"},
         {"children_end_alone", "", "rogue crashed: unreachable code was reached\n"},
         {"kill_tree"},
+        {"wrong_processes"},
+        {"wrong_polls"},
+        {"wrong_files"},
+        {"wrong_meetings"},
         {"catch_signal"},
         {"read_stream 9000000", "all, signal 0, code 7"},
         {"read_stream 10", "some, signal 13, code 0"},
@@ -263,6 +267,31 @@ TEST(random_system_calls_replay_from_any_point) {
         scratch_remove(host);
     }
     CHECK(replays > 240);
+}
+
+TEST(a_run_may_be_stopped_inside_any_system_call) {
+    for (int writes_through = 0; writes_through < 2; writes_through++) {
+        for (int64_t steps = 0, is_done = false; !is_done; steps += 3 + steps / 512) {
+            char host[256];
+            scratch_make(host);
+            scratch_put(host, "old", NULL);
+            scratch_put(host, "old/a", "text");
+            nacre_sandbox *sandbox = new_mounted_cage(host, writes_through ? NACRE_MOUNT_RW : NACRE_MOUNT_OVERLAY),
+                          *fork;
+            nc_kernel_set_limit(&sandbox->kernel, NC_LIMIT_STEPS, steps);
+            nacre_result *result = perform(sandbox, "use_everything");
+            check_row("%d steps, %s", (int)steps, writes_through ? "rw" : "overlay");
+            is_done = nacre_result_status(result) != NACRE_RUN_LIMIT;
+            if (is_done || nacre_result_stdout(result).len) CHECK_STR(nacre_result_stdout(result), "done");
+            nacre_result_free(result);
+            /* A copy checks the whole tree, and counts it afresh. */
+            CHECK_OK(nacre_sandbox_fork(&fork, sandbox, &check_error));
+            CHECK_INT(fork->kernel.fs->used.count, sandbox->kernel.fs->used.count);
+            nacre_sandbox_free(fork);
+            check_usable_and_free(sandbox);
+            scratch_remove(host);
+        }
+    }
 }
 
 TEST(each_allocation_may_fail) {

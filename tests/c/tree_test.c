@@ -41,8 +41,21 @@ TEST(entries_change_their_kinds) {
     nacre_sandbox_free(sandbox);
 }
 
+TEST(a_batch_needs_a_writable_folder) {
+    static const char *const rows[][2] = {{"none", "no such"}, {"file", "not a folder"}, {"/usr", "read-only"}};
+    nacre_sandbox *sandbox = new_sandbox(NULL);
+    CHECK_OK(APPLY(sandbox, FILE_AT("file", "")));
+    for (size_t i = 0; i < NC_COUNT(rows); i++) {
+        CHECK(nacre_tree_apply(sandbox, nacre_cstr(rows[i][0]), &(nacre_entry)FILE_AT("x", ""), 1, &check_error));
+        CHECK_HAS(nacre_cstr(check_error.message), rows[i][1]);
+    }
+    nacre_sandbox_free(sandbox);
+}
+
 TEST(a_refused_batch_changes_nothing) {
     static char large[1 << 20];
+    static nacre_source source;
+    static const uint8_t hash[32];
     const struct {
         nacre_entry last;
         const char *why;
@@ -57,6 +70,13 @@ TEST(a_refused_batch_changes_nothing) {
         {FILE_AT("old/x", ""), "not a folder"},
         {GONE("folder"), "not empty"},
         {GONE("old"), "twice"},
+        {FILE_AT("", ""), "cannot be used"},
+        {{NACRE_ENTRY_REMOVED + 1, 0, NC_LIT("x")}, "cannot be used"},
+        {{NACRE_ENTRY_FILE, 010000, NC_LIT("x")}, "cannot be used"},
+        {{NACRE_ENTRY_FILE, 0, {large, 5000}}, "too long"},
+        {{NACRE_ENTRY_FILE, 0, NC_LIT("x"), .source = &source}, "cannot be used"},
+        {{NACRE_ENTRY_FILE, 0, NC_LIT("x"), .size = -1, .sha256 = hash, .source = &source}, "cannot be used"},
+        {{NACRE_ENTRY_FOLDER, 0, NC_LIT("x"), .sha256 = hash, .source = &source}, "cannot be used"},
         {{NACRE_ENTRY_FILE, 0, NC_LIT("x"), 0, {large, sizeof large}}, "files_mb"},
     };
     for (size_t i = 0; i < NC_COUNT(rows); i++) {
