@@ -12,7 +12,7 @@
 typedef struct {
     pthread_mutex_t lock;
     nc_arena names;
-    nacre_str *marks; /* the tools that have been called; the list only grows */
+    nacre_str *marks;  /* the tools that have been called; the list only grows */
     nc_branch *marked; /* the same, to be searched */
     atomic_size_t mark_count;
     size_t mark_capacity;

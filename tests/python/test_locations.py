@@ -28,27 +28,34 @@ HOSTS = {
             "https://x_y-z.test/a.test",
             "http://10.0.0.1",
             "http://[::2:0:1]",
-        ]
-        + ["http://a.0y", "http://a.1x", "http://a.12a"],
+            "http://a.0y",
+            "http://a.1x",
+            "http://a.12a",
+        ],
         "doubt": [
             "",
             " https://a.test",
             "https://a.test ",
             "https://a.\ttest",
             "https://a.test/\x7f",
-            "https://a.test/\0",
-        ]
-        + [
+            "https://a.test/\x00",
             "a.test",
             "file://a.test/",
             "https://a.test@b.test",
             "https://b.test\\@a.test",
             "https://a.test.",
             "https://",
-        ]
-        + ["https://a..test", "https://%61.test", "https://ä.test", "https://a{.test", "https://a.test:", "https://:80"]
-        + ["https://a.test:65536", "https://a.test:99999999999999999999", "https://" + "a." * 130 + "test"]
-        + ["https://a.test/" + "x" * 100_000],
+            "https://a..test",
+            "https://%61.test",
+            "https://ä.test",
+            "https://a{.test",
+            "https://a.test:",
+            "https://:80",
+            "https://a.test:65536",
+            "https://a.test:99999999999999999999",
+            "https://" + "a." * 130 + "test",
+            "https://a.test/" + "x" * 100000,
+        ],
     },
     "*.a.test": {
         "yes": ["https://x.a.test", "https://x.y.A.TEST:1/"],
@@ -75,10 +82,31 @@ HOSTS = {
 }
 FOLDERS = {
     "/data/in": {
-        "yes": ["/data/in", "/data/./in//a", "/data/in/a/../b", "/data/in/100%", "/data/in/%zz", "/data/in/%4z", "/data/in/%4"]
-        + ["/data/in/%41%6f", "/data/in/%25", "/data/in/%25z", "/data/in/%up", "/data/in/#a", "https://any.test/data/in/a"],
+        "yes": [
+            "/data/in",
+            "/data/./in//a",
+            "/data/in/a/../b",
+            "/data/in/100%",
+            "/data/in/%zz",
+            "/data/in/%4z",
+            "/data/in/%4",
+            "/data/in/%41%6f",
+            "/data/in/%25",
+            "/data/in/%25z",
+            "/data/in/%up",
+            "/data/in/#a",
+            "https://any.test/data/in/a",
+        ],
         "no": ["/data", "/data/inn", "/data/i", "/other/in", "https://any.test"],
-        "doubt": ["data/in", "//data/in", "/data/in/..", "/data/in/../in/a", "/other/../data/in", "/data/in/a/..;", "/data/in\\a"]
+        "doubt": [
+            "data/in",
+            "//data/in",
+            "/data/in/..",
+            "/data/in/../in/a",
+            "/other/../data/in",
+            "/data/in/a/..;",
+            "/data/in\\a",
+        ]
         + [f"/data/in/{part}" for part in ("%2e%2e", "a%2Fb", "%5c", "%00", "%c0%ae", "%C1%9c", "%252e", "%25%32e")]
         + [f"/data/in/{part}" for part in ("%u002e", "%%32e", "%2%65", ".. /a", ";x")]
         + ["/data/IN", "/data/%69n", "/data/in.", "/data/in;x", "/data/ín", "/data/in\u0301", "/data/in\n"]
@@ -88,9 +116,15 @@ FOLDERS = {
     "https://a.test/api": {
         "yes": ["https://A.test:443/api/x?y=..", "https://a.test/api#.."],
         "no": ["https://b.test/api", "https://a.test/apis", "http://a.test/other"],
-        "doubt": ["/api", "http://a.test/api", "https://a.test:8443/api", "https://a.test/api//x", "https://a.test/api/.."],
+        "doubt": [
+            "/api",
+            "http://a.test/api",
+            "https://a.test:8443/api",
+            "https://a.test/api//x",
+            "https://a.test/api/..",
+        ],
     },
-}  # fmt: skip
+}
 
 
 def test_host():
