@@ -125,8 +125,8 @@ static bool place_tool(builder *self, const nc_json *tool, bool may_rename) {
     const nc_mcp_origin *holder = nc_mcp_catalog_find(self->catalog, nc_buf_str(&self->name));
     if (holder && nc_str_eq(holder->name, given)) return true;
     bool is_vacant = is_free(self->catalog, server, &self->name);
-    nacre_str spelling = nc_str_from((nacre_str){self->name.ptr, self->name.len}, server->name.len + 1);
-    if (!may_rename && !(is_vacant && nc_str_eq(spelling, given))) return false;
+    bool is_as_given = self->name.ptr && nc_str_eq(nc_str_from(nc_buf_str(&self->name), server->name.len + 1), given);
+    if (!may_rename && !(is_vacant && is_as_given)) return false;
     if (is_vacant || rename_clash(&self->name, self->catalog, server))
         add_tool(self, tool);
     else
