@@ -18,7 +18,7 @@ NATIVE_SOURCES = (
 )
 SOURCES = (
     *NATIVE_SOURCES,
-    *("LICENSE", "NOTICE", "README.md", "pyproject.toml", ".clang-format", ".clang-tidy"),
+    *("LICENSE", "NOTICE", "README.md", "SECURITY.md", "pyproject.toml", ".clang-format", ".clang-tidy"),
     *("bench", "docs", "examples", "python", "requirements", "tests"),
 )
 _KNOWN_KEYS = {
