@@ -103,7 +103,7 @@ TEST(every_limit_holds_against_a_guest_that_ignores_it) {
         {"succeed", "\"memory_mb\": 0", "memory_mb"},
         {"call_and_never_listen", NULL, "tool_calls"},
         {"call_and_never_listen", "\"tool_calls\": null, \"memory_mb\": 2", "memory_mb"},
-        {"fork_bomb", NULL, "processes"},
+        {"fork_bomb", "\"cpu_ms\": null", "processes"},
         {"fork_bomb", "\"processes\": null, \"cpu_ms\": null, \"memory_mb\": 16", "memory_mb"},
         {"succeed", "\"processes\": 0", "processes"},
     };

@@ -38,6 +38,20 @@ nacre_str fuzz_line(nacre_str *input) {
     return nc_str_split(&line, input, '\n') ? line : NC_LIT("");
 }
 
+/* The fuzzer learns what memmem() and comparisons look for, and would write it into its own files. */
+bool fuzz_has_outside(nacre_str text) {
+    size_t length = strlen(FUZZ_OUTSIDE);
+    for (size_t at = 0; at + length <= text.len; at++) {
+        const char *start = memchr(text.ptr + at, *FUZZ_OUTSIDE, text.len - length - at + 1);
+        if (!start) break;
+        unsigned differences = 0;
+        for (size_t i = 0; i < length; i++) differences |= (unsigned char)(start[i] ^ FUZZ_OUTSIDE[i]);
+        if (!differences) return true;
+        at = (size_t)(start - text.ptr);
+    }
+    return false;
+}
+
 bool fuzz_is_json(nacre_str text) { return nc_json_parse(&(nc_json){0}, &(nc_json_reader){0}, text) == NACRE_OK; }
 
 void fuzz_take_json(nacre_bytes *bytes) {

@@ -30,6 +30,7 @@ void fuzz_take_json(nacre_bytes *bytes);
 /* A folder that lasts as long as the process. It has the file "outside", and the folder "inside" with links to that. */
 const char *fuzz_folder(void);
 #define FUZZ_OUTSIDE "\x01not for guests\x02"
+bool fuzz_has_outside(nacre_str text);
 /* Replaces a file there, and gives its path, which lasts until the next call. */
 nacre_str fuzz_file(const char *name, nacre_str content);
 

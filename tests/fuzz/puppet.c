@@ -36,7 +36,7 @@ nacre_sandbox *puppet_sandbox(void) {
 
 static nacre_run_status judge(nacre_result *result) {
     nacre_str output = nacre_result_stdout(result), value = nacre_result_value(result);
-    MUST(!memmem(output.ptr, output.len, FUZZ_OUTSIDE, strlen(FUZZ_OUTSIDE)));
+    MUST(!fuzz_has_outside(output));
     MUST((!value.len || fuzz_is_json(value)) && fuzz_is_json(nacre_result_pending(result)));
     nacre_bytes json;
     MUST_WORK(nacre_result_json(&json, result, &fuzz_error));

@@ -12,12 +12,11 @@ static nacre_status look(const nacre_entry *entry, void *user, nacre_error *err)
 static void read_back(nacre_sandbox *sandbox, nacre_str path) {
     nacre_bytes bytes;
     if (nacre_file_read(&bytes, sandbox, path, NULL) != NACRE_OK) return;
-    MUST(!memmem(bytes.ptr, bytes.len, FUZZ_OUTSIDE, strlen(FUZZ_OUTSIDE)));
+    MUST(!fuzz_has_outside((nacre_str){bytes.ptr, bytes.len}));
     nacre_bytes_free(&bytes);
 }
 
 FUZZ(tree) {
-    if (input.len && memmem(input.ptr, input.len, FUZZ_OUTSIDE, strlen(FUZZ_OUTSIDE))) return;
     nacre_str folder = fuzz_line(&input);
     nacre_entry entries[32];
     size_t count = 0;
