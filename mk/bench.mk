@@ -24,7 +24,8 @@ $(OBJ)/bench/native_quickjs.o: $(DEPS)/quickjs.stamp
 $(OBJ)/bench/native_quickjs.o $(BUILD)/tidy/bench/native_quickjs.ok: HOST_CPPFLAGS += -isystem $(QUICKJS)
 
 bench: all python $(addprefix $(BENCH)/,python.stamp npm.stamp native-quickjs spawn)
-	$(Q)NACRE_BUILD=$(abspath $(BUILD)) PYTHONPATH=$(abspath $(BENCH))/python MONTY_BIN=$(abspath $(BENCH))/python/bin/monty \
+	$(Q)PATH=$(REFERENCES):$$PATH NACRE_BUILD=$(abspath $(BUILD)) \
+		PYTHONPATH=$(abspath $(BENCH))/python MONTY_BIN=$(abspath $(BENCH))/python/bin/monty \
 		$(BUILD)/venv/bin/python bench/run.py $(SUITES)
 
 $(BUILD)/bench/gate: $(OBJ)/bench/gate.o $(CORE_OBJECTS)

@@ -2,3 +2,8 @@
 
 $(DEPS)/programs/%.stamp: deps.toml scripts/conda.py
 	$(Q)mkdir -p $(@D) && $(PYTHON) scripts/conda.py $(DEPS) $* && touch $@
+
+REFERENCES := $(abspath $(DEPS))/programs/references/bin
+bench: $(DEPS)/programs/references.stamp
+test-python: $(if $(if $(PYTEST),$(findstring awk,$(PYTEST)),all),$(DEPS)/programs/references.stamp)
+test-python: export RECORD_PATH ?= $(REFERENCES)

@@ -34,6 +34,7 @@ def unpack(deps: Path, file: str, digest: str, folder: Path) -> None:
     with tempfile.TemporaryDirectory(dir=deps) as scratch:
         streaming.extract(kept, scratch)
         shutil.copytree(scratch, folder, symlinks=True, dirs_exist_ok=True, ignore=shutil.ignore_patterns("info"))
+    folder.chmod(0o755)  # It took the temporary folder's mode, and tests that run as root use another user.
 
 
 def main(deps: Path, name: str) -> None:

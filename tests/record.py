@@ -37,7 +37,9 @@ ENVIRONMENT = {"PATH": PATH, "LC_ALL": "C.UTF-8", "TZ": "UTC"}
 
 
 def real_tool(name):
-    return shutil.which(name, path=PATH)
+    found = shutil.which(name, path=PATH)
+    is_hidden = found and os.geteuid() == 0 and any(not up.stat().st_mode & 1 for up in Path(found).resolve().parents)
+    return None if is_hidden else found  # from the user nobody; see below
 
 
 def give_away(folder):

@@ -4,7 +4,6 @@ import hashlib
 import os
 import random
 import shlex
-import shutil
 import subprocess
 import tempfile
 import time
@@ -70,7 +69,7 @@ def measure() -> Iterator[Row]:
         races = []
         for command in COMMANDS:
             program, *words = shlex.split(command)
-            program = "gawk" if program == "awk" and shutil.which("gawk") else program
+            program = "gawk" if program == "awk" else program
             peer = output_of(program, "--version").splitlines()[0].split(",")[0]
             ours, native = partial(run, folder, [*sandbox, command]), partial(run, folder, [program, *words])
             races.append(race({OURS: ours, NATIVE: native}, 3))
