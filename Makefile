@@ -20,8 +20,8 @@ include $(sort $(wildcard guest/*/library.mk))
 include $(sort $(wildcard guest/*/guest.mk))
 GUESTS := $(or $(ONLY_GUESTS),$(GUESTS))
 ifdef SANITIZE
-# Sanitizers watch the host, so they gain nothing from the two guests that take longest to build.
-GUESTS := $(filter-out jq sqlite,$(GUESTS))
+# Sanitizers watch the host, so they need only the guests that the C tests run.
+GUESTS := $(filter js sh files search system text tool,$(GUESTS))
 endif
 include mk/library.mk
 include $(filter-out mk/toolchain.mk mk/guests.mk mk/library.mk,$(sort $(wildcard mk/*.mk)))

@@ -33,6 +33,8 @@ TIDY_WASM_FLAGS = -std=gnu17 -nostdinc --target=wasm32-wasip1 $(WASM_CPPFLAGS) \
 # The first is only ever compiled with wasm2c's output, and the second is mostly QuickJS.
 UNTIDIED := src/engine/embed/describe.c guest/js/engine.c
 TIDY_SOURCES = $(filter-out $(UNTIDIED),$(filter %.c,$(FILES)))
+# The analyser takes nine tenths of the time. It follows paths furthest in the trusted code.
+tidy_effort = -Xclang -analyzer-config -Xclang max-nodes=$(if $(filter src/% python/%,$(1)),30000,5000)
 is_guest = $(filter guest/% tests/guests/%,$(1))
 
 # The object stands for the file's headers. Flags that only some files need are set on $(BUILD)/tidy/FILE.ok too.
@@ -41,8 +43,8 @@ $(OBJ)/scripts/imager.o: HOST_CPPFLAGS += -DCODE=nc_code_any
 .SECONDEXPANSION:
 $(BUILD)/tidy/%.ok: $$(if $$(call is_guest,$$*),$(WASM_OBJ),$(OBJ))/%.o .clang-tidy | $(DEPS)/lint/installed
 	$(call step,tidy,$*.c)
-	$(Q)$(LINTERS)/clang-tidy --quiet $*.c -- $(if $(call is_guest,$*),$(TIDY_WASM_FLAGS),$(TIDY_HOST_FLAGS)) > $@.log 2>&1 \
-		|| { cat $@.log; exit 1; }
+	$(Q)$(LINTERS)/clang-tidy --quiet $*.c -- $(call tidy_effort,$*) \
+		$(if $(call is_guest,$*),$(TIDY_WASM_FLAGS),$(TIDY_HOST_FLAGS)) > $@.log 2>&1 || { cat $@.log; exit 1; }
 	$(Q)touch $@
 
 lint: lint-format lint-python $(TIDY_SOURCES:%.c=$(BUILD)/tidy/%.ok)
