@@ -1,5 +1,6 @@
 /* nacre_tree_walk() and nacre_tree_apply(). */
 #include <stdio.h>
+#include <unistd.h>
 
 #include "files.h"
 
@@ -208,4 +209,16 @@ TEST(a_batch_during_a_run_is_a_change_and_is_replayed) {
     nacre_result_free(result);
     nacre_sandbox_free(sandbox);
     nacre_sandbox_free(loaded);
+}
+
+TEST(the_host_gets_no_more_of_a_target_than_was_checked) {
+    char host[256], path[300], target[64];
+    scratch_make(host);
+    nacre_sandbox *sandbox = new_sandbox(NULL);
+    CHECK_OK(nacre_sandbox_mount(sandbox, nacre_cstr(host), NC_LIT("/workspace"), NACRE_MOUNT_RW, &check_error));
+    CHECK_OK(APPLY(sandbox, {NACRE_ENTRY_LINK, 0, NC_LIT("l"), 9, {"a/../../outside", 1}}));
+    (void)snprintf(path, sizeof path, "%s/l", host);
+    CHECK_INT(readlink(path, target, sizeof target), 1);
+    nacre_sandbox_free(sandbox);
+    scratch_remove(host);
 }

@@ -4,6 +4,7 @@
 #include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,6 +31,7 @@ fuzz_fn *fuzz_find(nacre_str name) {
 
 void fuzz_fail(const char *file, int line, const char *what) {
     (void)fprintf(stderr, "%s:%d: %s\n", file, line, what);
+    setfsuid(geteuid()); /* writable.c may have changed it, and then the input could not be kept. */
     abort();
 }
 

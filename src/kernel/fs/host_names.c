@@ -79,8 +79,11 @@ static int64_t make(nc_fs *fs, const nc_place *place, uint32_t mode, const char 
 int64_t nc_host_mkdir(nc_fs *fs, const nc_place *place, uint32_t mode) { return make(fs, place, mode, NULL, NULL); }
 
 int64_t nc_host_symlink(nc_fs *fs, const nc_place *place, nacre_str target) {
-    return nc_host_leads_out(target, nc_host_depth(place->directory)) ? -NC_EPERM
-                                                                      : make(fs, place, 0, target.ptr, NULL);
+    char ended[NC_PATH_MAX]; /* No NUL need follow the target, and the host must get only what was checked. */
+    if (target.len >= sizeof ended) return -NC_ENAMETOOLONG;
+    if (nc_host_leads_out(target, nc_host_depth(place->directory))) return -NC_EPERM;
+    *(char *)mempcpy(ended, target.ptr, target.len) = 0;
+    return make(fs, place, 0, ended, NULL);
 }
 
 int64_t nc_host_link(nc_fs *fs, const nc_place *from, const nc_place *to) {
