@@ -31,7 +31,8 @@ FUZZ(scrub) {
     nacre_str value = fuzz_line(&input), text = input.ptr ? input : NC_LIT("");
     nc_secrets *secrets = NULL;
     if (nc_secrets_add(&secrets, value, NULL) != NACRE_OK) return;
-    check_planted(secrets, value, text);
+    /* A NUL parts it from the text before, as only the first of two copies that overlap is found. */
+    if (!nc_str_has(value, 0)) check_planted(secrets, value, text);
     nc_buf clean = nc_buf_make(NULL, SIZE_MAX);
     nc_secrets_scrub_json(&clean, secrets, text);
     MUST(!fuzz_is_json(text) || (clean.status == NACRE_OK && fuzz_is_json(nc_buf_str(&clean))));
