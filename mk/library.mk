@@ -4,7 +4,7 @@
 LANGUAGES := js sh
 GUEST_ORDER := $(LANGUAGES) $(filter-out $(LANGUAGES),$(GUESTS))
 
-$(GUEST_OUT)/list.c: $(wildcard guest/*/guest.mk) mk/library.mk
+$(GUEST_OUT)/list.c: $(wildcard guest/*/guest.mk) mk/library.mk Makefile
 	$(call step,write)
 	$(Q)printf '%s\n' '#include "engine/engine.h"' $(GUEST_ORDER:%='extern const nc_guest nc_guest_%;') \
 		'const nc_guest *const nc_guests[] = {$(GUEST_ORDER:%=&nc_guest_%,) 0};' > $@
