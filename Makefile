@@ -14,6 +14,9 @@ endif
 .PHONY: all clean
 all:
 
+# Whether the Python tests that were asked for include those of this name.
+wants = $(or $(if $(PYTEST),,all),$(findstring $(1),$(PYTEST)))
+
 include mk/toolchain.mk
 include mk/guests.mk
 include $(sort $(wildcard guest/*/library.mk))

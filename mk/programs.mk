@@ -5,5 +5,5 @@ $(DEPS)/programs/%.stamp: deps.toml scripts/conda.py
 
 REFERENCES := $(abspath $(DEPS))/programs/references/bin
 bench: $(DEPS)/programs/references.stamp
-test-python: $(if $(if $(PYTEST),$(findstring awk,$(PYTEST)),all),$(DEPS)/programs/references.stamp)
+test-python: $(if $(call wants,awk),$(DEPS)/programs/references.stamp)
 test-python: export RECORD_PATH ?= $(REFERENCES)

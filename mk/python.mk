@@ -29,7 +29,6 @@ $(VENV)/nacre.stamp: python/develop.py pyproject.toml $(shell find python/nacre 
 python: $(VENV)/nacre.stamp
 
 # Large sets of packages that few tests need. The whole of the tests installs them, as does asking for those tests.
-wants = $(or $(if $(PYTEST),,all),$(findstring $(1),$(PYTEST)))
 test-python: $(if $(call wants,frameworks),$(VENV)/frameworks.stamp)
 test-python: $(if $(call wants,packaging),$(DEPS)/auditors/installed wheel-parts)
 

@@ -71,9 +71,9 @@ nacre_status nc_buf_release(nacre_bytes *out, nc_buf *buf, nacre_error *err) {
     assert(!buf->heap);
     *out = (nacre_bytes){0};
     if (!nc_buf_extend(buf, 0)) {
-        nacre_status status = buf->status;
+        nacre_status status = nc_buf_fail(buf, err, "the data is too large");
         nc_buf_dispose(buf);
-        return status == NACRE_ELIMIT ? nc_fail(err, status, "the data is too large") : nc_out_of_memory(err);
+        return status;
     }
     *out = (nacre_bytes){buf->ptr, buf->len};
     *buf = nc_buf_make(NULL, buf->ceiling);
